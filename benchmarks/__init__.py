@@ -1,0 +1,1 @@
+"""Time TVM beside onnxruntime, OpenVINO, TensorFlow and XLA. Run `python -m benchmarks`."""

@@ -1,0 +1,1 @@
+"""The models in each framework, saved with their expected results."""
