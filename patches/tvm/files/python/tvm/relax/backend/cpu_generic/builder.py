@@ -1,0 +1,471 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""Write low-level TIR from Python, one statement at a time."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import tvm_ffi
+
+from tvm import DataType, ir, tirx
+from tvm.tirx import op
+from tvm.tirx.transform.lowered import IS_LOWERED, SUBROUTINES
+
+from .machine import Machine
+
+Int = int | ir.Expr
+
+#: Waking other threads takes about as long as this many vector operations.
+PARALLEL_WORK = 24_000
+
+_STACK_BYTES = 16 * 1024
+_UNBOUNDED = 1 << 40
+
+
+def int64(value: Int) -> ir.Expr:
+    """Return an integer as an int64 expression."""
+    if isinstance(value, ir.Expr):
+        return value if dtype_of(value) == "int64" else tirx.Cast("int64", value)
+    return tirx.IntImm("int64", value)
+
+
+def static(value: Int) -> int | None:
+    """Return an integer's value if it is known at compile time."""
+    if isinstance(value, tirx.IntImm):
+        return value.value
+    return None if isinstance(value, ir.Expr) else value
+
+
+def divide_up(count: Int, size: Int) -> ir.Expr:
+    """Return how many parts of `size` hold `count` items."""
+    return tirx.truncdiv(int64(count + (size - 1)), int64(size))
+
+
+def dtype_of(value: ir.Expr) -> str:
+    """Return the type of an expression, such as "float32x8"."""
+    return str(value.ty.dtype)
+
+
+def lanes_of(value: ir.Expr) -> int:
+    """Return the length of a vector, or 1 for a scalar."""
+    return value.ty.dtype.lanes
+
+
+def vector_type(dtype: str, lanes: int) -> str:
+    """Return the type of `lanes` elements of `dtype`."""
+    return dtype if lanes == 1 else f"{dtype}x{lanes}"
+
+
+def broadcast(value: ir.Expr, lanes: int) -> ir.Expr:
+    """Return a scalar repeated `lanes` times, or a vector as it is."""
+    return value if lanes_of(value) == lanes else tirx.Broadcast(value, lanes)
+
+
+def first_lanes(count: Int, lanes: int) -> ir.Expr:
+    """Return the mask of a vector's first `count` lanes. `count` may exceed `lanes`."""
+    bound = tirx.min(int64(count), int64(lanes)).astype("int32")
+    return tirx.LT(tirx.Ramp(0, 1, lanes), tirx.Broadcast(bound, lanes))
+
+
+@dataclass(frozen=True, eq=False)
+class Array:
+    """A flat view of memory.
+
+    LLVM is told that different buffers never overlap, so views of the same memory must come
+    from `at`, which keeps the buffer.
+    """
+
+    buffer: tirx.Buffer
+    dtype: str
+    offset: Int = 0
+
+    def at(self, offset: Int) -> "Array":
+        """Return the view that starts `offset` elements later."""
+        return Array(self.buffer, self.dtype, self.offset + offset)
+
+    def address(self) -> ir.Expr:
+        """Return a pointer to the first element."""
+        return tirx.address_of(tirx.BufferLoad(self.buffer, [int64(self.offset)]))
+
+
+class Variable:
+    """A scalar or a vector that can be assigned, and that LLVM keeps in a register."""
+
+    def __init__(self, builder: "KernelBuilder", buffer: tirx.Buffer) -> None:
+        self._builder = builder
+        self._buffer = buffer
+
+    def get(self) -> ir.Expr:
+        """Return the current value."""
+        return self._builder.let(tirx.BufferLoad(self._buffer, [int64(0)]))
+
+    def set(self, value: Int) -> None:
+        """Assign a value."""
+        value = _expression(value)
+        self._builder.emit(tirx.BufferStore(self._buffer, value, [int64(0)]))
+
+
+@dataclass(frozen=True, eq=False)
+class Subroutine:
+    """A function that all the kernels of a module share. It is compiled once."""
+
+    name: str
+    functions: dict[str, tirx.PrimFunc]
+
+
+class KernelBuilder:
+    """Builds a PrimFunc that needs no lowering.
+
+    Nothing simplifies, vectorizes or unrolls the result before LLVM, so floating-point
+    arithmetic stays as written. Indices are int64.
+
+    Parameters
+    ----------
+    machine : Machine
+        The CPU that will run the kernel.
+    """
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self._params: list[ir.Var] = []
+        self._scopes: list[list[tirx.Stmt]] = [[]]
+        self._subroutines: dict[str, tirx.PrimFunc] = {}
+
+    def tensor(self, shape: Sequence[Int], dtype: str, name: str = "tensor") -> Array:
+        """Add a tensor parameter, and return its elements in row-major order."""
+        param = tirx.decl_buffer([int64(dim) for dim in shape], dtype, name, layout=None)
+        self._params.append(param)
+        return self._declare(param.data, dtype, name)
+
+    def scalar(self, var: ir.Var) -> ir.Var:
+        """Add a scalar parameter."""
+        self._params.append(var)
+        return var
+
+    def pointer(self, dtype: str, name: str = "pointer") -> Array:
+        """Add a pointer parameter to a subroutine."""
+        param = ir.Var(name, ir.PointerType(ir.PrimType(dtype), "global"))
+        self._params.append(param)
+        return self._declare(param, dtype, name)
+
+    def _declare(self, data: ir.Expr, dtype: str, name: str) -> Array:
+        buffer = _flat_buffer(_UNBOUNDED, dtype, name, DataType(dtype).itemsize)
+        self._scopes[0].append(tirx.DeclBuffer(buffer, data=data))
+        return Array(buffer, dtype)
+
+    def emit(self, statement: tirx.Stmt) -> None:
+        """Append a statement to the innermost open scope."""
+        self._scopes[-1].append(statement)
+
+    def let(self, value: Int, name: str = "v") -> ir.Expr:
+        """Evaluate an expression here, once, and return its name."""
+        if not isinstance(value, ir.Expr):
+            return int64(value)
+        if isinstance(value, ir.Var | tirx.IntImm | tirx.FloatImm):
+            return value
+        var = ir.Var(name, value.ty)
+        self.emit(tirx.Bind(var, _opaque(value)))
+        return var
+
+    def variable(self, initial: Int, name: str = "variable") -> Variable:
+        """Declare a variable that lives to the end of the scope."""
+        initial = _expression(initial)
+        buffer = tirx.decl_buffer([int64(1)], dtype_of(initial), name, layout=None)
+        self._allocate(buffer, on_stack=True)
+        variable = Variable(self, buffer)
+        variable.set(initial)
+        return variable
+
+    def scratch(self, size: Int, dtype: str = "float32", name: str = "scratch") -> Array:
+        """Allocate uninitialized memory that lives to the end of the scope."""
+        count = static(size)
+        buffer = _flat_buffer(tirx.max(int64(size), int64(1)), dtype, name, 64)
+        small = count is not None and count * DataType(dtype).itemsize <= _STACK_BYTES
+        self._allocate(buffer, on_stack=small)
+        return Array(buffer, dtype)
+
+    def _allocate(self, buffer: tirx.Buffer, on_stack: bool) -> None:
+        annotations = {"disable_lower_builtin": tirx.IntImm("bool", 1)} if on_stack else {}
+        self.emit(tirx.AllocBuffer(buffer, annotations))
+
+    def load(
+        self,
+        array: Array,
+        offset: Int,
+        lanes: int = 1,
+        count: Int | None = None,
+        mask: ir.Expr | None = None,
+    ) -> ir.Expr:
+        """Read `lanes` consecutive elements, or those at a vector of offsets.
+
+        Only the first `count` lanes, or those of `mask`, are read. The others are undefined.
+        """
+        index = _index(array, offset, lanes)
+        lanes = lanes_of(index)
+        mask = _mask(lanes, count, mask)
+        if mask is None:
+            value = tirx.BufferLoad(array.buffer, [index])
+        else:
+            stored = vector_type(_storage_type(array.dtype), lanes)
+            value = op.masked_load(stored, array.buffer, index, mask)
+        if array.dtype == "bool":
+            value = tirx.NE(value, broadcast(tirx.IntImm("int8", 0), lanes))
+        return self.let(value)
+
+    def store(
+        self,
+        array: Array,
+        offset: Int,
+        value: ir.Expr,
+        count: Int | None = None,
+        mask: ir.Expr | None = None,
+    ) -> None:
+        """Write a scalar or a vector: all of it, its first `count` lanes, or those of `mask`."""
+        lanes = lanes_of(value)
+        index = _index(array, offset, lanes)
+        mask = _mask(lanes, count, mask)
+        if array.dtype == "bool":
+            value = tirx.Cast(vector_type("int8", lanes), value)
+        if mask is None:
+            self.emit(tirx.BufferStore(array.buffer, value, [index]))
+        else:
+            self.emit(tirx.Evaluate(op.masked_store(array.buffer, value, index, mask)))
+
+    def prefetch(self, array: Array, offset: Int) -> None:
+        """Start to bring an element, which need not exist, into the second-level cache."""
+        read, second_level, data = (tirx.IntImm("int32", flag) for flag in (0, 2, 1))
+        arguments = [array.at(offset).address(), read, second_level, data]
+        self.emit(tirx.Evaluate(tirx.call_llvm_intrin("void", "llvm.prefetch", *arguments)))
+
+    def require(self, condition: ir.Expr, message: str, error: str = "ValueError") -> None:
+        """Raise an error unless `condition` holds. The thread pool can lose a worker's error."""
+        self.emit(tirx.AssertStmt(condition, ir.StringImm(error), [ir.StringImm(message)]))
+
+    @contextmanager
+    def _scope(self, wrap: Callable[[tirx.Stmt], tirx.Stmt]) -> Iterator[None]:
+        self._scopes.append([])
+        yield
+        body = _sequence(self._scopes.pop())
+        self.emit(wrap(body))
+
+    @contextmanager
+    def loop(self, begin: Int, end: Int | None = None, name: str = "i") -> Iterator[ir.Expr]:
+        """Loop over ``range(begin)`` or ``range(begin, end)``."""
+        begin, end = (0, begin) if end is None else (begin, end)
+        extent = int64(end - begin)
+        if static(extent) == 1:
+            with self._scope(lambda body: body):
+                yield self.let(begin)
+            return
+        var = ir.Var(name, "int64")
+        with self._scope(lambda body: tirx.For(var, int64(0), extent, tirx.ForKind.SERIAL, body)):
+            yield self.let(var + begin, name)
+
+    @contextmanager
+    def repeat_while(self, condition: Callable[[], ir.Expr]) -> Iterator[None]:
+        """Loop while a condition holds. `condition` emits it, and is called twice."""
+        running = self.variable(condition().astype("int32"), "running")
+        flag = tirx.BufferLoad(running._buffer, [int64(0)])
+        with self._scope(lambda body: tirx.While(tirx.NE(flag, tirx.IntImm("int32", 0)), body)):
+            yield
+            running.set(condition().astype("int32"))
+
+    @contextmanager
+    def when(self, condition: ir.Expr | bool) -> Iterator[None]:
+        """Run statements only if `condition` holds."""
+        test = tirx.convert(condition)
+        with self._scope(lambda body: tirx.IfThenElse(test, body, None)):
+            yield
+
+    @contextmanager
+    def otherwise(self) -> Iterator[None]:
+        """Add an else branch to the `when` that has just ended."""
+        branch = self._scopes[-1].pop()
+        with self._scope(lambda body: tirx.IfThenElse(branch.condition, branch.then_case, body)):
+            yield
+
+    @contextmanager
+    def team(self) -> Iterator[None]:
+        """Run statements on every thread. They must call `share` or `shared_loop`."""
+        with self._scope(lambda body: _attribute("pragma_parallel_launch_point", 1, body)):
+            yield
+
+    def share(self, count: Int) -> tuple[ir.Expr, ir.Expr]:
+        """In a team, return this thread's part of ``range(count)``, which may be empty."""
+        # TIR has no thread index. LLVM reduces this loop to the two values that it leaves.
+        size, end = self.variable(0, "size"), self.variable(0, "end")
+        with self.shared_loop(count) as item:
+            size.set(size.get() + 1)
+            end.set(item + 1)
+        return self.let(end.get() - size.get(), "begin"), end.get()
+
+    @contextmanager
+    def shared_loop(self, count: Int, barrier: bool = False) -> Iterator[ir.Expr]:
+        """In a team, loop over this thread's part of ``range(count)``."""
+        var, kind = ir.Var("item", "int64"), tirx.ForKind.PARALLEL
+        with self._scope(lambda body: tirx.For(var, int64(0), int64(count), kind, body)):
+            yield var
+        if barrier:
+            self.barrier()
+
+    def barrier(self) -> None:
+        """In a team, wait for the other threads."""
+        self.emit(_attribute("pragma_parallel_barrier_when_finish", 1, _sequence([])))
+
+    def parallel(self, count: Int, work: Int, body: Callable[[ir.Expr, ir.Expr], None]) -> None:
+        """Split ``range(count)`` among the threads, if `work` is worth waking them.
+
+        Parameters
+        ----------
+        count : Int
+            The number of independent items.
+
+        work : Int
+            About how many vector operations all the items take.
+
+        body : Callable[[Expr, Expr], None]
+            Emits the code for the items from `begin` to `end`, of which there is at least one.
+        """
+        count = self.let(count, "count")
+        known_work = static(work)
+        if static(count) in (0, 1) or (known_work is not None and known_work < PARALLEL_WORK):
+            with self.when(count > 0):
+                body(int64(0), count)
+            return
+        bounds = [ir.Var("begin", "int64"), ir.Var("end", "int64")]
+        task, captured = self._capture("task", bounds, lambda: body(*bounds))
+
+        def run(begin: ir.Expr, end: ir.Expr) -> None:
+            with self.when(begin < end):
+                self.call(task, begin, end, *captured)
+
+        with self.when(tirx.all(count > 1, int64(work) >= PARALLEL_WORK)), self.team():
+            run(*self.share(count))
+        with self.otherwise():
+            run(int64(0), count)
+
+    def outline(self, name: str, body: Callable[[], None]) -> None:
+        """Emit `body` as a subroutine. Equal bodies are compiled once for a module."""
+        subroutine, captured = self._capture(name, [], body)
+        self.call(subroutine, *captured)
+
+    def _capture(
+        self, name: str, params: list[ir.Var], body: Callable[[], None]
+    ) -> tuple[Subroutine, list[ir.Expr]]:
+        """Make a subroutine of `params` and of what `body` uses, and list the latter."""
+        inner = KernelBuilder(self.machine)
+        inner._params = list(params)
+        outer_subroutines, self._subroutines = self._subroutines, inner._subroutines
+        self._scopes.append([])
+        body()
+        statement = _sequence(self._scopes.pop())
+        self._subroutines = outer_subroutines
+
+        captured = []
+        for var in tirx.analysis.undefined_vars(statement, params):
+            if tirx.is_buffer_var(var):
+                data = inner.scalar(ir.Var(var.name, var.data.ty))
+                inner.emit(tirx.DeclBuffer(var, data=data))
+                captured.append(var.data)
+            else:
+                captured.append(inner.scalar(var))
+        inner.emit(statement)
+        return inner.finish_subroutine(name), captured
+
+    def call(self, subroutine: Subroutine, *arguments: Array | Int) -> None:
+        """Call a subroutine, and pass on any error that it raises."""
+        self._subroutines.update(subroutine.functions)
+        values = [
+            value.address() if isinstance(value, Array) else _expression(value)
+            for value in arguments
+        ]
+        with self.when(self.let(tirx.call_extern("int32", subroutine.name, *values)) != 0):
+            self.emit(tirx.Evaluate(tirx.tvm_throw_last_error()))
+
+    def finish_subroutine(self, name: str) -> Subroutine:
+        """Return what has been built as a subroutine."""
+        # Inlined, its buffers would be taken for different memory than the caller's.
+        body = _attribute("compute_scope", ir.StringImm(name), _sequence(self._scopes[0]))
+        for key, value in (("device_type", 1), ("device_id", 0)):
+            body = tirx.AttrStmt("default", key, tirx.IntImm("int32", value), body)
+        body = tirx.SeqStmt([body, tirx.Return(tirx.IntImm("int32", 0))])
+        function = tirx.PrimFunc(self._params, body, ir.PrimType("int32"))
+        function = function.with_attr("tirx.noalias", True)
+        name = f"{name}_{tvm_ffi.structural_hash(function) % 2**64:016x}"
+        return Subroutine(name, {**self._subroutines, name: function})
+
+    def finish(self) -> tirx.PrimFunc:
+        """Return what has been built as a private PrimFunc for `call_tir`."""
+        attributes = {IS_LOWERED: True, "tirx.is_scheduled": True, "tirx.noalias": True}
+        function = tirx.PrimFunc(self._params, _sequence(self._scopes[0])).with_attr(attributes)
+        if self._subroutines:
+            function = function.with_attr(SUBROUTINES, dict(sorted(self._subroutines.items())))
+        return function
+
+
+def _expression(value: Int) -> ir.Expr:
+    return value if isinstance(value, ir.Expr) else int64(value)
+
+
+def _opaque(value: ir.Expr) -> ir.Expr:
+    """Hide a value from the analyzer in LowerIntrin, behind a call that LLVM deletes.
+
+    The analyzer substitutes every pure binding into those after it, which takes exponential
+    time on a chain of them, and it fails on some comparisons of vectors.
+    """
+    call = _deleted_call()
+    return tirx.Let(ir.Var("unused", call.ty), call, value)
+
+
+@functools.cache
+def _deleted_call() -> ir.Expr:
+    zero = tirx.IntImm("int32", 0)
+    return tirx.call_llvm_intrin("int32", "llvm.expect", zero, zero)
+
+
+def _storage_type(dtype: str) -> str:
+    return "int8" if dtype == "bool" else dtype
+
+
+def _flat_buffer(size: Int, dtype: str, name: str, alignment: int) -> tirx.Buffer:
+    stored = _storage_type(dtype)
+    return tirx.decl_buffer([int64(size)], stored, name, data_alignment=alignment, layout=None)
+
+
+def _index(array: Array, offset: Int, lanes: int) -> ir.Expr:
+    start = offset + array.offset
+    if isinstance(start, ir.Expr) and lanes_of(start) > 1:
+        return start
+    return int64(start) if lanes == 1 else tirx.Ramp(int64(start), int64(1), lanes)
+
+
+def _mask(lanes: int, count: Int | None, mask: ir.Expr | None) -> ir.Expr | None:
+    if count is None or (static(count) or 0) >= lanes or lanes == 1:
+        return mask
+    return first_lanes(count, lanes)
+
+
+def _attribute(key: str, value: Int, body: tirx.Stmt) -> tirx.Stmt:
+    return tirx.AttrStmt(0, key, value, body)
+
+
+def _sequence(statements: list[tirx.Stmt]) -> tirx.Stmt:
+    if len(statements) > 1:
+        return tirx.SeqStmt(statements)
+    return statements[0] if statements else tirx.Evaluate(0)
