@@ -3,6 +3,7 @@
 import importlib
 import os
 import time
+import warnings
 from contextlib import closing
 from typing import Any
 
@@ -16,6 +17,7 @@ from .workloads import Model, Workload
 class _Source:
     def __init__(self, name: str, store: Store) -> None:
         os.environ["TF_USE_LEGACY_KERAS"] = "1"
+        warnings.simplefilter("ignore")
         self.module = importlib.import_module(f".sources.{name}", __package__)
         self.store = store
 

@@ -103,11 +103,9 @@ class TensorFlow(Runtime):
     def load(self, store: Store, model: Model) -> Callable[..., Any]:
         tf = self.tf
         graph = tf.compat.v1.GraphDef.FromString(store.model(model, self.route).read_bytes())
-        function = tf.function(
-            lambda x: tf.graph_util.import_graph_def(graph, {"x": x}, ["Identity:0"]),
-            jit_compile=self.jit_compile,
-            autograph=False,
-        )
+        imported = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph, name=""), [])
+        frozen = imported.prune("x:0", ["Identity:0"])
+        function = tf.function(frozen, jit_compile=self.jit_compile, autograph=False)
         return function.get_concrete_function(tf.TensorSpec(model.signature))
 
     def tensor(self, array: np.ndarray) -> Any:

@@ -36,7 +36,7 @@ def gru(features: int, width: int) -> Callable:
 
 
 def leaky_cell(width: int) -> Callable:
-    weight = tf.constant(np.random.normal(0, 0.8 * width**-0.5, (width, width)), tf.float32)
+    weight = np.random.normal(0, 0.8 * width**-0.5, (width, width)).astype("float32")
 
     def step(state: tf.Tensor, row: tf.Tensor) -> tf.Tensor:
         return (1 - LEAK) * state + LEAK * tf.tanh(row + state @ weight)
@@ -58,14 +58,14 @@ def conv1d(features: int, width: int, taps: int, dilation: int) -> Callable:
 
 
 def _untrained(application: Callable) -> Callable:
-    model = application(weights=None, input_shape=(None, None, 3), classifier_activation=None)
+    model = application(weights=None, input_shape=(None, None, 3), include_top=False, pooling="avg")
     # With the initial statistics, activations vanish or explode and any result would pass.
     for layer in model.layers:
         if isinstance(layer, layers.BatchNormalization):
             layer.momentum = 0.0
             layer.gamma.assign(layer.gamma / 2)
     model(tf.random.normal((4, 224, 224, 3)), training=True)
-    return model
+    return keras.Sequential([model, layers.Dense(1000)])
 
 
 def mobilenet_v2() -> Callable:

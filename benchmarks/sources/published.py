@@ -14,7 +14,7 @@ from ..workloads import Model, Workload
 
 def save_model(store: Store, model: Model, route: str) -> None:
     with replacing(store.model(model, route)) as draft:
-        shutil.copyfile(published.path(model.kind), draft)
+        shutil.copyfile(published.MODELS[model.kind].path, draft)
 
 
 def expected(store: Store, workload: Workload) -> list[np.ndarray]:
