@@ -1,6 +1,7 @@
 """Turn patches into commits, and commits back into patches."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from .files import read_text
@@ -8,6 +9,9 @@ from .git import Git
 from .process import Error
 from .release import BASE
 from .series import Patch, patch_name, split_trailers
+
+MAIL_OPTIONS = ("--no-signature", "--zero-commit", "--no-renames", "--full-index")
+"""For `git format-patch`, so that its output does not depend on the version of git."""
 
 _FOLD = re.compile(r"((?:(?:fixup|amend)! )+)(.*)")
 
@@ -26,22 +30,39 @@ def apply(index: Git, patch: Patch) -> None:
         raise Error(f"{patch.name}.patch does not apply{where}") from error
 
 
-def commit_series(git: Git, patches: list[Patch], base: str = BASE) -> str:
+def _named_message(patch: Patch) -> str:
+    return patch.message(f"Patch: {patch.name}")
+
+
+def commit_series(
+    git: Git,
+    patches: list[Patch],
+    base: str = BASE,
+    message: Callable[[Patch], str] = _named_message,
+) -> str:
     """Make one commit per patch on `base`, and return the last. No file or branch changes."""
     head = git.word("rev-parse", f"{base}^{{commit}}")
     with git.staging(head) as index:
         for patch in patches:
             apply(index, patch)
-            message = patch.message(f"Patch: {patch.name}")
-            head = index.word("commit-tree", "-p", head, index.word("write-tree"), stdin=message)
+            tree = index.word("write-tree")
+            head = index.word("commit-tree", "-p", head, tree, stdin=message(patch))
     return head
 
 
-def edits(git: Git, before: str, after: str, paths: list[str]) -> str:
+def base_of(git: Git) -> str:
+    """The release under a work tree's commits; while a pin moves, the tag can be elsewhere."""
+    return git.word("rev-list", "--max-parents=0", "--first-parent", "HEAD")
+
+
+def edits(git: Git, before: str, after: str) -> str:
     """The diff between two trees, in the form in which a patch stores it."""
-    diff = git("diff-tree", "-p", "--no-renames", before, after, "--", *paths)
+    diff = git("diff-tree", "-p", "--no-renames", before, after)
     if binary := re.search(r"^Binary files .* differ$", diff, re.MULTILINE):
         raise Error(f"a patch holds only text: {binary[0]}")
+    if "\r\n" in diff:
+        path = re.findall(r"^diff --git a/(.*) b/", diff.partition("\r\n")[0], re.MULTILINE)[-1]
+        raise Error(f"{path} has CRLF line ends, which a patch cannot hold; save it with LF")
     return re.sub(r"^index .*\n", "", diff, flags=re.MULTILINE)
 
 
@@ -55,14 +76,14 @@ class _Commit:
 def _log(git: Git) -> list[_Commit]:
     log = git(
         *("log", "--reverse", "--name-only", "--no-renames", "-z"),
-        *("--format=%x01%H %P%x02%B%x02", f"{BASE}..HEAD"),
+        *("--format=%x01%H %P%x02%B%x02", f"{base_of(git)}..HEAD"),
     )
     commits = []
     for entry in log.split("\x01")[1:]:
         hashes, message, paths = entry.split("\x02")
         own, *parents = hashes.split()
         if len(parents) != 1:
-            raise Error(f"commit {own[:10]} is not in a straight line from the tag `{BASE}`")
+            raise Error(f"commit {own[:10]} is a merge; a series is a straight line")
         commits.append(_Commit(own, message, [p for p in paths.lstrip("\0\n").split("\0") if p]))
     return commits
 
@@ -97,8 +118,8 @@ def _group(commits: list[_Commit]) -> list[tuple[Patch, _Commit]]:
 
 def _replay(git: Git, patches: list[Patch], pairs: list[tuple[Patch, _Commit]]) -> str:
     """Give each patch the edits of its commits, and return the tree that they add up to."""
-    tree = BASE
-    with git.staging(BASE) as index:
+    tree = base_of(git)
+    with git.staging(tree) as index:
         for patch in patches:
             own = [commit for owner, commit in pairs if owner is patch and commit.paths]
             for commit in own:
@@ -112,13 +133,13 @@ def _replay(git: Git, patches: list[Patch], pairs: list[tuple[Patch, _Commit]]) 
                     ) from error
             if own:
                 before, tree = tree, index.word("write-tree")
-                patch.diff = edits(git, before, tree, [])
+                patch.diff = edits(git, before, tree)
     return tree
 
 
 def read_series(git: Git) -> list[Patch]:
     """The series in a work tree, with fixups folded in and new files as they are on disk."""
-    stock = set(git.fields("ls-tree", "-r", "--name-only", BASE))
+    stock = set(git.fields("ls-tree", "-r", "--name-only", base_of(git)))
     pairs = _group(_log(git))
     patches = list({patch.name: patch for patch, _ in pairs}.values())
     owners: dict[str, Patch] = {}

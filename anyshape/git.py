@@ -41,6 +41,19 @@ class Git:
         """Run a command that lists paths, which may hold any character."""
         return self(command, "-z", *arguments).split("\0")[:-1]
 
+    def write_tree(self, revision: str, folder: Path) -> None:
+        """Write the files of `revision` to a folder."""
+        with self.staging(revision) as index:
+            folder.mkdir(parents=True, exist_ok=True)
+            index("--work-tree", folder, "checkout-index", "--all", "--force")
+
+    @contextmanager
+    def scratch(self) -> Iterator["Git"]:
+        """Give a throwaway bare clone, which may be written to."""
+        with tempfile.TemporaryDirectory() as folder:
+            self("clone", "--quiet", "--bare", "--shared", "--template=", ".", folder)
+            yield Git(Path(folder))
+
     @contextmanager
     def staging(self, revision: str) -> Iterator["Git"]:
         """Give this repository with a throwaway index that holds `revision`."""

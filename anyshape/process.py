@@ -3,12 +3,22 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 
 class Error(Exception):
     """A failure that the user can act on; it is printed without a traceback."""
+
+
+@contextmanager
+def concerning(subject: str) -> Iterator[None]:
+    """Start the message of any error with `subject`."""
+    try:
+        yield
+    except Error as error:
+        raise Error(f"{subject}: {error}") from error
 
 
 def say(message: str) -> None:

@@ -1,9 +1,11 @@
 """The patched projects and their pins."""
 
 import platform
+import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_origin, get_type_hints
 
 from .process import Error
 
@@ -21,6 +23,9 @@ class Project:
     release: str
     sha256: dict[str, str]
     source_root: str = ""
+    subject: str = ".+"
+    licence_header: str = ""
+    smoke_requires: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -39,7 +44,7 @@ class Project:
         """The SHA-256 of the release file for this machine."""
         machine = f"{platform.system()}-{platform.machine()}".lower()
         if digest := self.sha256.get(machine, self.sha256.get("any")):
-            return digest.lower()
+            return digest
         raise Error(
             f"{self.folder / 'upstream.toml'} pins no {self.package} release for {machine}, only "
             f"for {', '.join(self.sha256)}. Use `anyshape build --from-source`."
@@ -53,6 +58,13 @@ def load(folder: Path) -> Project:
         project = Project(folder, **{key.replace("-", "_"): pins[key] for key in pins})
     except (ValueError, TypeError) as error:
         raise Error(f"{path}: {error}") from error
+    for key, kind in get_type_hints(Project).items():
+        if not isinstance(getattr(project, key), get_origin(kind) or kind):
+            raise Error(f"{path}: {key.replace('_', '-')} must be of type {kind.__name__}")
+    hashes = [(project.commit, 40), *((digest, 64) for digest in project.sha256.values())]
+    for digest, length in hashes:
+        if not re.fullmatch(f"[0-9a-f]{{{length}}}", str(digest)):
+            raise Error(f"{path}: {digest!r} is not {length} lower-case hexadecimal digits")
     if project.release not in ("wheel", "sdist"):
         raise Error(f'{path}: release must be "wheel" or "sdist"')
     return project

@@ -79,9 +79,30 @@ class Patch:
         ]
         return "\n".join([self.prose, "", *trailers]).rstrip() + "\n"
 
+    def changed_lines(self) -> dict[str, list[str]]:
+        """The lines that the patch adds and removes, with their sign, by path."""
+        changes = {}
+        for section in re.split(r"^diff --git a/", self.full_diff(), flags=re.MULTILINE)[1:]:
+            lines = section.partition("\n@@")[2].split("\n")
+            changes[section.partition(" b/")[0]] = [x for x in lines if x.startswith(("+", "-"))]
+        return changes
+
+    def tests(self) -> dict[str, list[str]]:
+        """The names of the tests that the patch adds, by path."""
+        added = {
+            path: re.findall(r"^\+\s*def (test\w*)", "\n".join(lines), re.MULTILINE)
+            for path, lines in self.changed_lines().items()
+            if is_test(path)
+        }
+        return {path: names for path, names in added.items() if names}
+
     def full_diff(self) -> str:
         """The edits with the new files folded in."""
         return self.diff + "".join(_addition(*item) for item in sorted(self.files.items()))
+
+
+def is_test(path: str) -> bool:
+    return path.startswith("tests/")
 
 
 def _addition(path: str, text: str) -> str:

@@ -10,7 +10,7 @@ from .files import read_text, replacing, write_text
 from .git import Git
 from .process import Error, encode, say
 from .project import Project
-from .series import Snapshot
+from .series import Patch, Snapshot
 
 _LITTER = ["__pycache__/", ".hypothesis/", ".*_cache/", ".DS_Store"]
 
@@ -20,7 +20,6 @@ class _Synced:
     """What the work tree and `patches/` held when they last agreed."""
 
     head: str
-    release_hash: str
     snapshot: Snapshot
 
     @classmethod
@@ -31,24 +30,44 @@ class _Synced:
         for state in ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "MERGE_HEAD"):
             if (git.path / ".git" / state).exists():
                 raise Error(f"finish or abort the rebase or merge in {git.path} first")
-        return cls(**json.loads(read_text(path)))
+        saved = json.loads(read_text(path))
+        return cls(saved["head"], saved["snapshot"])
 
     def save(self, git: Git) -> None:
         write_text(git.path / ".git/anyshape.json", json.dumps(asdict(self)))
 
 
-def fetch_release(git: Git, project: Project) -> None:
-    """Point the base tag at the pinned release, and link its libraries into the work tree."""
-    source = release.source(project)
-    git("fetch", "--quiet", source.path, f"+refs/tags/{release.BASE}:refs/tags/{release.BASE}")
+def _fetch(git: Git, source: Git) -> str:
+    git("fetch", "--quiet", "--no-tags", source.path, release.BASE)
+    return git.word("rev-parse", "FETCH_HEAD")
+
+
+def _attach(git: Git, source: Git, base: str) -> None:
+    """Tag a release as the base, and link its libraries into the work tree."""
+    git("tag", "--force", release.BASE, base)
     payload = release.payload(source)
     ignored = _LITTER + [f"/{path}" for path in payload]
     write_text(git.path / ".git/info/exclude", "".join(f"{line}\n" for line in ignored))
     for path in payload:
         link = git.path / path
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(source.path / path)
+        if link.resolve() != (source.path / path).resolve():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(source.path / path)
+
+
+def _edited(git: Git, synced: _Synced) -> bool:
+    return bool(commits.uncommitted(git)) or git.word("rev-parse", "HEAD") != synced.head
+
+
+def _exported(git: Git) -> _Synced:
+    synced = _Synced.load(git)
+    if _edited(git, synced):
+        raise Error(
+            f"{git.path} has edits that were not exported. "
+            "Run `anyshape export`, or delete the folder to discard them."
+        )
+    return synced
 
 
 def checkout(project: Project, folder: Path) -> None:
@@ -58,30 +77,57 @@ def checkout(project: Project, folder: Path) -> None:
             draft.mkdir()
             Git(draft)("init", "--quiet", "--initial-branch=series")
             _update(Git(draft), project, None)
-        return
-    git = Git(folder)
-    synced = _Synced.load(git)
-    if commits.uncommitted(git) or git.word("rev-parse", "HEAD") != synced.head:
-        raise Error(
-            f"{folder} has edits that were not exported. "
-            "Run `anyshape export`, or delete the folder to discard them."
-        )
-    _update(git, project, synced)
+    else:
+        _update(Git(folder), project, _exported(Git(folder)))
 
 
 def _update(git: Git, project: Project, synced: _Synced | None) -> None:
     snapshot = series.read_snapshot(project.folder)
-    # The links in the work tree dangle if the cache was cleared.
-    release.source(project)
-    if not synced or synced.release_hash != project.release_hash:
-        fetch_release(git, project)
-    elif synced.snapshot == snapshot:
+    source = release.source(project)
+    base = _fetch(git, source)
+    if synced and synced.snapshot == snapshot and commits.base_of(git) == base:
+        _attach(git, source, base)
         return
     patches = series.parse(snapshot)
-    head = commits.commit_series(git, patches)
+    head = commits.commit_series(git, patches, base)
     git("checkout", "--quiet", "-B", "series", head)
-    _Synced(head, project.release_hash, snapshot).save(git)
+    _attach(git, source, base)
+    _Synced(head, snapshot).save(git)
     say(f"{project.name}: checked out {len(patches)} patches")
+
+
+def rebase(project: Project, folder: Path) -> None:
+    """Move a work tree's commits to the release that is pinned now."""
+    git = Git(folder)
+    if not folder.exists() or _exported(git).snapshot != series.read_snapshot(project.folder):
+        raise Error("run `anyshape checkout` with the old pin first")
+    source = release.source(project)
+    base = _fetch(git, source)
+    _attach(git, source, base)
+    try:
+        git("rebase", "--quiet", "--empty=drop", "--onto", base, commits.base_of(git))
+    except Error as error:
+        conflicts = git.fields("diff", "--name-only", "--diff-filter=U")
+        if not conflicts:
+            raise
+        subject = git.word("log", "-1", "--format=%s", "REBASE_HEAD")
+        raise Error(
+            f"{subject!r} conflicts in {', '.join(conflicts)}. In {folder}, resolve it and run "
+            "`git rebase --continue`, or `git rebase --skip` if upstream has taken the patch. "
+            "Then run `anyshape export`. `git rebase --abort` takes you back."
+        ) from error
+    export(project, folder)
+
+
+def _forget_dropped(patches: list[Patch], before: list[Patch]) -> None:
+    """Where a patch has left the series, let those that needed it need what it needed."""
+    kept = {patch.name for patch in patches}
+    for dropped in reversed([patch for patch in before if patch.name not in kept]):
+        say(f"{dropped.name} has left the series")
+        for patch in patches:
+            if dropped.name in patch.needs:
+                patch.needs.remove(dropped.name)
+                patch.needs += [name for name in dropped.needs if name not in patch.needs]
 
 
 def _merge(name: str, base: str | None, ours: str | None, theirs: str | None) -> str | None:
@@ -113,10 +159,12 @@ def export(project: Project, folder: Path) -> None:
     git = Git(folder)
     synced = _Synced.load(git)
     patches = commits.read_series(git)
+    before = series.parse(synced.snapshot)
+    _forget_dropped(patches, before)
     exported = series.render(patches)
     stored = series.read_snapshot(project.folder)
     # A file that no patch in the series claims was never in the work tree.
-    claimed = series.render(series.parse(synced.snapshot))
+    claimed = series.render(before)
     if exported["series"] == claimed["series"]:
         exported["series"] = synced.snapshot["series"]
     changes = {}
@@ -124,15 +172,14 @@ def export(project: Project, folder: Path) -> None:
         text = _merge(name, synced.snapshot.get(name), exported.get(name), stored.get(name))
         if text != stored.get(name):
             changes[name] = text
-    if not changes and git.word("rev-parse", "HEAD") == synced.head:
-        if not commits.uncommitted(git):
-            return
-    head = commits.commit_series(git, patches)
+    if not changes and not _edited(git, synced):
+        return
+    head = commits.commit_series(git, patches, commits.base_of(git))
     for name, text in changes.items():
         if text is None:
             (project.folder / name).unlink()
         else:
             write_text(project.folder / name, text)
     git("reset", "--quiet", head)
-    _Synced(head, synced.release_hash, exported).save(git)
+    _Synced(head, exported).save(git)
     say(f"{project.name}: exported {len(patches)} patches, {len(changes)} files changed")
