@@ -17,6 +17,7 @@
 """The block builder that importers use: it remembers what is known, and keeps run-time checks."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -35,6 +36,8 @@ CHECK_ATTR = "relax.run_time_check"
 # A slice mentions its input's size several times, so sizes that were never cut off would grow
 # exponentially along a chain of slices.
 _LARGEST_INLINE_SIZE = 48
+# Keeps import time linear. A fact that is overlooked costs only one more run-time check.
+_FACTS_CONSULTED = 64
 
 
 class Builder(relax.BlockBuilder):
@@ -54,8 +57,7 @@ class Builder(relax.BlockBuilder):
         self.data_variables: set[tirx.Var] = set()
         self._label = ""
         self._depth = 0
-        self._analyzer = tvm.sym.Analyzer()
-        self._facts = contextlib.ExitStack()
+        self._facts: dict[int, tuple[tirx.Expr, set[tirx.Var]]] = {}
         self._checks: list[relax.Var] = []
         self.read_integers: dict[relax.Expr, list[Int]] = {}
         self._named_sizes: dict[int, tuple[tirx.Expr, tirx.Var]] = {}
@@ -76,12 +78,11 @@ class Builder(relax.BlockBuilder):
         Its result must go through :meth:`after_checks` before the scope ends.
         """
         outer = self._facts, self._checks, self.read_integers, self._named_sizes
-        self._facts, self._checks = contextlib.ExitStack(), []
+        self._facts, self._checks = dict(self._facts), []
         self.read_integers, self._named_sizes = dict(self.read_integers), dict(self._named_sizes)
         self._depth += 1
         try:
-            with self._facts:
-                yield
+            yield
         finally:
             self._depth -= 1
             self._facts, self._checks, self.read_integers, self._named_sizes = outer
@@ -91,14 +92,26 @@ class Builder(relax.BlockBuilder):
         condition = scalars.simplify(condition)
         if scalars.is_static(condition):
             return bool(condition)
-        scalars.declare_sizes(self._analyzer, condition)
-        return bool(self._analyzer.can_prove(condition))
+        repeated = self._facts.get(tvm_ffi.structural_hash(condition, map_free_vars=False))
+        if repeated and scalars.same(repeated[0], condition):
+            return True
+        mentioned = set(scalars.variables(condition))
+        recent = itertools.islice(reversed(self._facts.values()), _FACTS_CONSULTED)
+        facts = [fact for fact, variables in recent if variables & mentioned]
+        if not facts:
+            return False
+        analyzer = scalars.size_analyzer(condition, *facts)
+        with contextlib.ExitStack() as constraints:
+            for fact in facts:
+                constraints.enter_context(analyzer.constraint_scope(fact))
+            return bool(analyzer.can_prove(condition))
 
     def assume(self, condition: Condition) -> None:
         """Record a fact that holds by construction. Nothing checks it."""
+        condition = scalars.simplify(condition)
         if not scalars.is_static(condition):
-            scalars.declare_sizes(self._analyzer, condition)
-            self._facts.enter_context(self._analyzer.constraint_scope(condition))
+            key = tvm_ffi.structural_hash(condition, map_free_vars=False)
+            self._facts[key] = condition, set(scalars.variables(condition))
 
     def require(self, condition: Condition, message: str) -> None:
         """Make sure of a condition before the operators that follow.

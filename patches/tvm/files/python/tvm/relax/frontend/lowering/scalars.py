@@ -63,21 +63,20 @@ def variables(*values: Scalar) -> list[tirx.Var]:
     return list(dict.fromkeys(v for e in symbolic for v in tirx.analysis.undefined_vars(e)))
 
 
-def declare_sizes(analyzer: tvm.sym.Analyzer, value: Scalar) -> None:
-    """Tell an analyzer that the value's variables are non-negative."""
-    for var in variables(value):
-        if not analyzer.const_int_bound_is_bound(var):
-            analyzer.update(var, tvm.sym.ConstIntBound(0, tvm.sym.ConstIntBound.POS_INF))
+def size_analyzer(*values: Scalar) -> tvm.sym.Analyzer:
+    """An analyzer that knows that the values' variables are non-negative."""
+    analyzer = tvm.sym.Analyzer()
+    for var in variables(*values):
+        analyzer.update(var, tvm.sym.ConstIntBound(0, tvm.sym.ConstIntBound.POS_INF))
+    return analyzer
 
 
 def simplify(value: Scalar) -> Scalar:
     """The simplest form of the value; a Python number where possible."""
     value = unwrap(value)
-    if is_static(value):
+    if is_static(value) or isinstance(value, tvm.ir.Var):
         return value
-    analyzer = tvm.sym.Analyzer()
-    declare_sizes(analyzer, value)
-    return unwrap(analyzer.simplify(value))
+    return unwrap(size_analyzer(value).simplify(value))
 
 
 def same(a: Scalar, b: Scalar) -> bool:
