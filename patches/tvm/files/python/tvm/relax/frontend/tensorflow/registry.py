@@ -1,0 +1,65 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""The table from TensorFlow's operators to the functions that translate them."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Operator(NamedTuple):
+    """A translating function, and the names of its keyword-only parameters."""
+
+    function: Callable[..., Any]
+    keywords: tuple[str, ...]
+
+
+_OPERATORS: dict[str, Operator] = {}
+
+
+def operator(*names: str) -> Callable[[_Function], _Function]:
+    """Register a function as the translation of the operators `names`.
+
+    It is called with the builder and the values of the node's inputs. Its keyword-only parameters
+    receive the attributes of the same names; one called ``node`` receives the node, and one called
+    ``blocks`` a function for each of the node's blocks. It returns a value or a list of them, and
+    raises ValueError for what it cannot translate exactly.
+    """
+
+    def register(function: _Function) -> _Function:
+        parameters = inspect.signature(function).parameters.values()
+        keywords = tuple(p.name for p in parameters if p.kind is p.KEYWORD_ONLY)
+        _OPERATORS.update(dict.fromkeys(names, Operator(function, keywords)))
+        return function
+
+    return register
+
+
+@functools.cache
+def operators() -> Mapping[str, Operator]:
+    """All that the modules of the ``operators`` package register."""
+    package = importlib.import_module(".operators", __package__)
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f".{module.name}", package.__name__)
+    return _OPERATORS
