@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Run one of the checks that are too long for every commit.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+if [[ ! ${1:-} =~ ^(slow|suites|patches|ir)$ ]]; then
+  echo "usage: ci/long.sh slow | suites | patches [PATCH...] | ir" >&2
+  exit 2
+fi
+source ci/environment.sh
+
+case $1 in
+  slow) pytest -m slow tests ;;
+  suites)
+    python -m tests.suites.onnx_conformance
+    ;;
+  patches) python -m ci.patch_tests "${@:2}" ;;
+  ir) python -m ci.compare_ir ;;
+esac
