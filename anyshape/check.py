@@ -43,7 +43,7 @@ def _conventions(project: Project, patch: Patch) -> Iterator[str]:
     if re.search(r"^new file mode", patch.diff, re.MULTILINE):
         yield "its diff adds a file, which belongs under files/"
     for path, text in patch.files.items():
-        if project.licence_header not in text.partition("\n")[0]:
+        if project.licence_header not in "".join(text.split("\n")[:3]):
             yield f"{path} does not start with upstream's licence header"
 
 

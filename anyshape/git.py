@@ -58,6 +58,6 @@ class Git:
     def staging(self, revision: str) -> Iterator["Git"]:
         """Give this repository with a throwaway index that holds `revision`."""
         with tempfile.TemporaryDirectory() as folder:
-            git = Git(self.path, {"GIT_INDEX_FILE": str(Path(folder, "index"))})
+            git = Git(self.path, self.env | {"GIT_INDEX_FILE": str(Path(folder, "index"))})
             git("read-tree", revision)
             yield git
