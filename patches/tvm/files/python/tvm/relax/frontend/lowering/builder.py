@@ -125,8 +125,12 @@ class Builder(relax.BlockBuilder):
             raise ValueError(message)
         arguments = scalars.variables(condition)
         check = self.add_func(_check_function(condition, self._label + message), "check")
-        self._checks.append(self.emit(check(*arguments), "checked"))
+        self.keep(self.emit(check(*arguments), "checked"))
         self.assume(condition)
+
+    def keep(self, value: relax.Var) -> None:
+        """Have a value computed even if nothing uses it, because that may raise an error."""
+        self._checks.append(value)
 
     def take_checks(self) -> list[relax.Var]:
         """Hand over the results of this scope's checks, which the caller must keep in use."""

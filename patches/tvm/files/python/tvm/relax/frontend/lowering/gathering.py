@@ -25,7 +25,9 @@ from tvm import relax, te, tirx
 from . import scalars
 from .builder import Builder
 from .scalars import Int
+from .slicing import checked_index, select
 from .values import (
+    known_scalars,
     as_tensor,
     axis_index,
     cast,
@@ -89,6 +91,19 @@ def take(
     if not 0 <= batch_dims <= position:
         raise ValueError(f"cannot gather along axis {axis} with {batch_dims} batch axes")
     indices = _same_batch(bb, x, indices, batch_dims)
+    picked, known = (
+        dims(bb, indices),
+        known_scalars(bb, indices) if "int" in dtype_of(indices) else None,
+    )
+    if not batch_dims and known and len(known) == 1 and not scalars.is_static(*known):
+        # A loop's counter, say. As a slice, it stays visible to the passes that compile loops.
+        index = checked_index(bb, known[0], shape[position], negative)
+        row = select(bb, x, position, index)
+        return (
+            bb.emit(relax.op.expand_dims(row, [position + k for k in range(len(picked))]))
+            if picked
+            else row
+        )
     indices = checked_indices(bb, indices, shape[position], negative)
     if not batch_dims:
         return bb.emit(relax.op.take(x, indices, axis))
@@ -130,6 +145,11 @@ def gather_elements(
     """For each index, the element at the index's own position, but for ``axis``."""
     x, indices = as_tensor(bb, x), as_tensor(bb, indices)
     indices = element_indices(bb, x, indices, axis, negative)
+    return gather_in_range(bb, x, indices, axis)
+
+
+def gather_in_range(bb: Builder, x: relax.Expr, indices: relax.Expr, axis: int) -> relax.Expr:
+    """:func:`gather_elements` for indices that are in range by construction."""
     shape = dims(bb, x)
     if scalars.is_static(*shape, *dims(bb, indices)) and all(dims(bb, indices)):
         return bb.emit(relax.op.gather_elements(x, indices, axis))
