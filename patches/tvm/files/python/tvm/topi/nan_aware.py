@@ -22,12 +22,13 @@ are a compare and a select too. For other types than floats, each is the usual o
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from tvm import te, tirx
 
 from . import broadcast, cpp, reduction, tag
 
-Operand = te.Tensor | tirx.Expr
+Operand: TypeAlias = te.Tensor | tirx.Expr
 
 
 def _dtype(value: Operand) -> str:

@@ -64,10 +64,8 @@ def test_a_chain_of_slices_stays_small():
 
 
 def test_static_slice_is_the_plain_operator():
-    expected = trace(lambda bb, x: relax.op.strided_slice(x, [1], [-3], [9], [1]), [2, 4])
-    actual = trace(lambda bb, x: slicing.slice_axes(bb, x, {1: slice(-3, 9, 1)}), [2, 4])
-    assert "R.strided_slice(x0, (1,), (-3,), (9,), (1,)" in expected.script()
-    assert "R.strided_slice(x0, (1,), (-3,), (9,), (1,)" in actual.script()
+    mod = trace(lambda bb, x: slicing.slice_axes(bb, x, {1: slice(-3, 9, 1)}), [2, 4])
+    assert "R.strided_slice(x0, (1,), (-3,), (9,), (1,)" in mod.script()
 
 
 def test_select_and_split():

@@ -14,12 +14,11 @@
 # "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
-"""Run-time integers and checks in the importers' shared lowering."""
+"""Run-time integers in the importers' shared lowering."""
 
 import numpy as np
 import pytest
 
-import tvm
 import tvm.testing
 from tvm import relax
 from tvm.relax.frontend import lowering
@@ -112,32 +111,6 @@ def test_float_of_a_dim():
 
     assert "tensor_to_shape" not in trace(body, ["n"]).script()
     assert [value.item() for value in build(body, ["n"])(ramp(7))] == [3, 0.375]
-
-
-def test_a_check_survives_optimization_and_names_its_node():
-    def body(bb, x):
-        with bb.label("node 'a'"):
-            lowering.require(bb, lowering.dims(bb, x)[0] < 4, "too long")
-        return relax.op.exp(x)
-
-    mod = relax.transform.DeadCodeElimination()(relax.get_pipeline("zero")(trace(body, ["n"])))
-    main = relax.VirtualMachine(tvm.compile(mod, "llvm"), tvm.cpu())["main"]
-    main(tvm.runtime.tensor(ramp(3)))
-    with pytest.raises(ValueError, match="node 'a': too long"):
-        main(tvm.runtime.tensor(ramp(4)))
-
-
-def test_a_check_is_proved_or_refused_where_possible():
-    def body(bb, x):
-        (n,) = lowering.dims(bb, x)
-        lowering.require(bb, n + 1 > 0, "proved")
-        lowering.require(bb, n > 5, "checked")
-        lowering.require(bb, n > 2, "implied")
-        with pytest.raises(ValueError, match="refused"):
-            lowering.require(bb, n < 0, "refused")
-        return x
-
-    assert trace(body, ["n"]).script().count("assert ") == 1
 
 
 def test_require_all_checks_contents():

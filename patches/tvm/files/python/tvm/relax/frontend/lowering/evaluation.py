@@ -104,7 +104,7 @@ def _part_of_split(bb: Builder, split: relax.Call, index: int) -> relax.Call | N
     )
 
 
-def _name(value: relax.Expr | None) -> str:
+def _name(value: Any) -> str:
     is_operator = isinstance(value, relax.Call) and isinstance(value.op, tvm.ir.Op)
     return value.op.name.removeprefix("relax.") if is_operator else ""
 
@@ -151,6 +151,11 @@ def _settle(elements: Any, tensor: relax.Expr) -> np.ndarray:
             return as_objects(flat).reshape(elements.shape)
         elements = np.array(flat).reshape(elements.shape)
     return elements.astype(tensor.ty.dtype.dtype, copy=False)
+
+
+def has_unread(elements: np.ndarray) -> bool:
+    """Whether some element is known only at run time."""
+    return elements.dtype == object and Unread in map(type, elements.ravel().tolist())
 
 
 def as_objects(values: list[Any]) -> np.ndarray:
@@ -232,9 +237,7 @@ def _reduction(on_arrays: Callable[..., Any], on_scalars: Callable[..., Any]) ->
         axes = None if call.attrs.axis is None else tuple(map(int, call.attrs.axis))
         if x.size == 0 or x.dtype != object:
             return on_arrays(x, axis=axes) if x.size else None
-        if call.ty.dtype.dtype not in ("int32", "int64") or any(
-            isinstance(element, Unread) for element in x.flat
-        ):
+        if call.ty.dtype.dtype not in ("int32", "int64") or has_unread(x):
             return None
         combine = np.frompyfunc(lambda a, b: scalars.simplify(on_scalars(a, b)), 2, 1)
         for axis in range(x.ndim) if axes is None else axes:
@@ -244,7 +247,7 @@ def _reduction(on_arrays: Callable[..., Any], on_scalars: Callable[..., Any]) ->
     return apply
 
 
-def _literals(values: Any) -> list[int] | None:
+def _literals(values: Any) -> list[Any] | None:
     numbers = [scalars.unwrap(value) for value in values]
     return numbers if scalars.is_static(*numbers) else None
 
@@ -294,7 +297,7 @@ def _clip(call: relax.Call, x: np.ndarray) -> Any:
 
 
 def _broadcast(call: relax.Call, x: Any) -> np.ndarray:
-    return np.broadcast_to(x, _static_shape(call))
+    return np.broadcast_to(x, _static_shape(call) or ())
 
 
 def _axes(axes: Any) -> list[int] | None:

@@ -55,7 +55,7 @@ def checked_indices(
     message = f"an index is out of range for the size {size}"
     fixed = constant(bb, indices)
     if fixed is not None:
-        sizes = size if isinstance(size, list | tuple) else [size]
+        sizes = list(size) if isinstance(size, Sequence) else [size]
         for column, limit in zip(fixed.reshape(-1, len(sizes)).T, sizes) if fixed.size else ():
             lowest = -limit if negative else 0
             bb.require(

@@ -19,6 +19,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from tvm import relax, te, tirx
 
 from . import scalars
@@ -36,8 +38,6 @@ _RELAX_MODES = {
     "edge": "replicate",
     "wrap": "circular",
 }
-# A double, which is how Relax stores a pad value, holds every integer up to here.
-_LARGEST_EXACT_INTEGER = 2**53
 
 
 def pad(
@@ -70,16 +70,19 @@ def pad(
     fill = scalar_tensor(bb, value, dtype_of(x))
     amounts = [amount for pair in pads for amount in pair]
     if mode in _RELAX_MODES and scalars.is_static(*amounts) and min(amounts) >= 0:
-        number = constant(bb, fill)
-        is_exact = number is not None and (
-            number.dtype.kind == "f"
-            or (number.dtype.kind in "iu" and abs(number.item()) < _LARGEST_EXACT_INTEGER)
-        )
+        number = _as_double(constant(bb, fill))
         once = all(bb.proves(size > max(pair)) for size, pair in zip(shape, pads) if any(pair))
-        if is_exact and (mode in ("constant", "edge") or once):
-            return bb.emit(relax.op.nn.pad(x, amounts, _RELAX_MODES[mode], float(number.item())))
+        if number is not None and (mode in ("constant", "edge") or once):
+            return bb.emit(relax.op.nn.pad(x, amounts, _RELAX_MODES[mode], number))
     sizes = [bb.size(size) for size in sizes]
     return bb.emit_te(_pad, x, fill, pads, sizes, mode, primfunc_name_hint="pad")
+
+
+def _as_double(value: np.ndarray | None) -> float | None:
+    """The value as Relax stores a pad value, if that is exact."""
+    if value is None or value.dtype.kind not in "fiu":
+        return None
+    return float(value) if value.dtype.kind == "f" or abs(value.item()) < 2**53 else None
 
 
 def _crop_first(bb: Builder, x: relax.Expr, pads: Pads) -> tuple[relax.Expr, Pads]:

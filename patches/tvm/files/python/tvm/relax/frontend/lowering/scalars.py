@@ -197,7 +197,7 @@ def to_float(value: Scalar, dtype: str = "float64") -> Scalar:
 
 def trunc(value: Scalar) -> Int:
     """The value rounded toward zero, as an integer."""
-    return int(value) if is_static(value) else simplify(value.astype("int64"))
+    return int(value) if is_static(value) else simplify(to_expr(value, "int64"))
 
 
 def floor(value: Scalar) -> Int:

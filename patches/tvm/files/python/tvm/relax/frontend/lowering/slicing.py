@@ -17,8 +17,8 @@
 """Cutting tensors apart, by Python's rules, with bounds that may be known only at run time."""
 
 import itertools
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from tvm import relax, te
 
@@ -33,12 +33,16 @@ _INT32_LIMIT = 2**31 - 1
 _INT64_LIMIT = 2**61
 
 
-class Window(NamedTuple):
+@dataclass(frozen=True)
+class Window:
     """The positions ``first + step * i`` for ``i`` below ``count``, all inside their axis."""
 
     first: Int
     count: Int
     step: Int = 1
+
+    def __iter__(self) -> Iterator[Int]:
+        return iter((self.first, self.count, self.step))
 
 
 def slice_axes(bb: Builder, x: relax.Expr, slices: Mapping[int, slice]) -> relax.Expr:
@@ -97,13 +101,19 @@ def _is_limit(bound: int) -> bool:
     return abs(bound) >= _INT64_LIMIT or bound in (_INT32_LIMIT, -_INT32_LIMIT, -_INT32_LIMIT - 1)
 
 
-def _choose(bb: Builder, condition: Int, if_true: Int, if_false: Int, either: object = None) -> Int:
+def _choose(
+    bb: Builder,
+    condition: Int,
+    if_true: Int,
+    if_false: Int,
+    either: Callable[[Int, Int], Int] | None = None,
+) -> Int:
     """A select that uses the checks so far. ``either`` is a shorter way to write it."""
     if bb.proves(condition):
         return if_true
     if bb.proves(scalars.negate(condition)):
         return if_false
-    if callable(either):
+    if either:
         return either(if_true, if_false)
     return scalars.select(condition, if_true, if_false)
 
@@ -112,7 +122,7 @@ def take_windows(bb: Builder, x: relax.Expr, windows: Mapping[int, Window]) -> r
     """Keep a window of each given axis. Nothing is checked."""
     shape = dims(bb, x)
     windows = {
-        axis: window._replace(count=bb.size(window.count))
+        axis: replace(window, count=bb.size(window.count))
         for axis, window in windows.items()
         if not all(map(scalars.same, window, Window(0, shape[axis])))
     }

@@ -27,7 +27,7 @@ from tvm import relax, te, tirx, topi
 
 from . import scalars
 from .builder import Builder
-from .evaluation import LARGEST_SYMBOLIC_TENSOR, Unread, as_objects, evaluate
+from .evaluation import LARGEST_SYMBOLIC_TENSOR, Unread, as_objects, evaluate, has_unread
 from .scalars import Condition, Int, Scalar
 
 # Integers that are read at run time saturate here, so that a bound such as INT64_MAX survives
@@ -101,7 +101,8 @@ def shape_tensor(bb: Builder, x: relax.Expr, dtype: str = "int64") -> relax.Expr
 
 def from_scalars(bb: Builder, values: Scalar | Sequence[Any], dtype: str = "int64") -> relax.Expr:
     """A tensor of a scalar or of nested lists of scalars. :func:`ints` gives them back."""
-    shape, flat = [], [values]
+    shape = []
+    flat: list[Any] = [values]
     while flat and isinstance(flat[0], list | tuple):
         shape.append(len(flat[0]))
         flat = [item for row in flat for item in row]
@@ -111,8 +112,7 @@ def from_scalars(bb: Builder, values: Scalar | Sequence[Any], dtype: str = "int6
     if all(scalars.to_expr(value).ty.dtype == "int64" for value in flat):
         vector = bb.emit(relax.op.shape_to_tensor(relax.ShapeExpr(flat)))
     else:
-        exact = "float64" if "float" in dtype else "int64"
-        exact = "float32" if dtype == "float32" else exact
+        exact = dtype if dtype == "float32" else "float64" if "float" in dtype else "int64"
         flat = [scalars.simplify(scalars.to_expr(value).astype(exact)) for value in flat]
         vector = bb.emit_te(_scalars_to_tensor, [scalars.to_expr(value, exact) for value in flat])
         bb.elements[vector] = as_objects(flat)
@@ -148,10 +148,7 @@ def fold(bb: Builder, x: relax.Expr) -> relax.Expr:
 def known_scalars(bb: Builder, x: relax.Expr) -> list[Scalar] | None:
     """A tensor's elements in row-major order, if none has to be read at run time."""
     elements = evaluate(bb, as_tensor(bb, x))
-    if elements is None:
-        return None
-    flat = elements.ravel().tolist()
-    return None if any(isinstance(element, Unread) for element in flat) else flat
+    return None if elements is None or has_unread(elements) else elements.ravel().tolist()
 
 
 def ints(bb: Builder, x: relax.Expr | Sequence[Int]) -> list[Int]:

@@ -90,6 +90,7 @@ def _spatial_axes(
     for index, position in enumerate(positions):
         size, stride = shape[position], strides[index]
         reach = scalars.simplify((kernel[index] - 1) * dilations[index] + 1)
+        pair: Sequence[Int]
         if isinstance(padding, str):
             lower = {"valid": None, "same": False, "same_lower": True}[padding]
             pair = (0, 0) if lower is None else same_padding(size, reach, stride, lower)
