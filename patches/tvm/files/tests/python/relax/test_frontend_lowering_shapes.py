@@ -1,4 +1,3 @@
-# isort: skip_file
 # Licensed to the Apache Software Foundation (ASF) under one
 # or more contributor license agreements.  See the NOTICE file
 # distributed with this work for additional information
@@ -14,6 +13,7 @@
 # "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
+# under the License.
 """Slicing, reshaping and broadcasting in the importers' shared lowering, against NumPy."""
 
 import itertools
@@ -72,9 +72,8 @@ def test_select_and_split():
     def body(bb, x, k):
         index = lowering.integer(bb, k)
         rest = lowering.dims(bb, x)[0] - 1
-        return [slicing.select(bb, x, 0, index), slicing.select(bb, x, 0, -1)] + slicing.split(
-            bb, x, 0, [1, 0, rest]
-        )
+        rows = [slicing.select(bb, x, 0, index), slicing.select(bb, x, 0, -1)]
+        return rows + slicing.split(bb, x, 0, [1, 0, rest])
 
     run, x = build(body, ["n", 2], ([], "int64")), ramp(3, 2)
     for index in range(-3, 3):

@@ -20,6 +20,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import tvm_ffi
 
@@ -29,7 +30,7 @@ from tvm.tirx.transform.lowered import IS_LOWERED, SUBROUTINES
 
 from .machine import Machine
 
-Int = int | ir.Expr
+Int: TypeAlias = int | ir.Expr
 
 #: Waking other threads takes about as long as this many vector operations.
 PARALLEL_WORK = 24_000

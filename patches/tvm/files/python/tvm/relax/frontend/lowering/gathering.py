@@ -1,4 +1,3 @@
-# isort: skip_file
 # Licensed to the Apache Software Foundation (ASF) under one
 # or more contributor license agreements.  See the NOTICE file
 # distributed with this work for additional information
@@ -14,6 +13,7 @@
 # "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
+# under the License.
 """Reading and writing at indices that are checked. TVM's own operators trust their indices."""
 
 from collections.abc import Sequence
@@ -27,7 +27,6 @@ from .builder import Builder
 from .scalars import Int
 from .slicing import checked_index, select
 from .values import (
-    known_scalars,
     as_tensor,
     axis_index,
     cast,
@@ -37,6 +36,7 @@ from .values import (
     dims,
     dtype_of,
     from_scalars,
+    known_scalars,
     require_all,
 )
 

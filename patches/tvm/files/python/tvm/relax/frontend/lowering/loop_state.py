@@ -53,10 +53,12 @@ class Carried:
         bb, initial = self.bb, self.initial
         if identical(initial, following):
             return self
+        assert not isinstance(initial, TensorList) and not isinstance(following, TensorList)
         before = constant(bb, initial)
         after = None if before is None else constant(bb, following)
         if (
-            after is not None
+            before is not None
+            and after is not None
             and after.shape == before.shape
             and after.tobytes() == before.tobytes()
         ):
@@ -65,7 +67,7 @@ class Carried:
         if start is not None and second is not None and initial.ty.ndim == following.ty.ndim:
             stride = scalars.simplify(second - start)
             if scalars.is_static(stride):
-                return Counter(bb, initial, start, stride)
+                return Counter(bb, initial, start, int(stride))
         return Changing(bb, initial, tuple(dims(bb, initial))).revise(subgraph, following)
 
     def initial_leaves(self) -> list[relax.Expr]:
@@ -97,6 +99,7 @@ class Counter(Carried):
     stride: int
 
     def enter(self, step: Int) -> Value:
+        assert not isinstance(self.initial, TensorList)
         value = self.start + self.stride * step
         for _ in range(self.initial.ty.ndim):
             value = [value]
@@ -177,6 +180,7 @@ class WatchedList(Carried):
         return self._view
 
     def revise(self, subgraph: Subgraph, following: Value) -> Carried:
+        assert isinstance(self._view.storage, Watched)
         inspected = self._view.storage.inspected
         was_inspected = bool(inspected)
         inspected.clear()
@@ -184,9 +188,10 @@ class WatchedList(Carried):
         if following is self._view or following is self.initial:
             return self
         storage = following.storage
-        is_ours = isinstance(storage, Watched) and storage.inspected is inspected
         if (
-            is_ours
+            isinstance(storage, Watched)
+            and storage.inspected is inspected
+            and storage.pending is not None
             and not was_inspected
             and all(map(subgraph.is_outer, dims(self.bb, storage.pending.value)))
         ):

@@ -1,4 +1,3 @@
-# isort: skip_file
 # Licensed to the Apache Software Foundation (ASF) under one
 # or more contributor license agreements.  See the NOTICE file
 # distributed with this work for additional information
@@ -14,6 +13,7 @@
 # "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
+# under the License.
 """Arithmetic on scalars that are Python numbers or expressions over symbolic variables.
 
 Numbers in give a number out. Python's ``+ - * < <= > >=`` work on both kinds as they are;
@@ -71,7 +71,7 @@ def size_analyzer(*values: Scalar) -> tvm.sym.Analyzer:
     return analyzer
 
 
-def simplify(value: Scalar) -> Scalar:
+def simplify(value: Scalar) -> Any:
     """The simplest form of the value; a Python number where possible."""
     value = unwrap(value)
     if is_static(value) or isinstance(value, tvm.ir.Var):

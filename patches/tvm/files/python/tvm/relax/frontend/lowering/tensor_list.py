@@ -284,11 +284,11 @@ def append(bb: Builder, target: TensorList, x: relax.Expr) -> TensorList:
 def apply(bb: Builder, target: TensorList, change: Write) -> TensorList:
     """The list after a write."""
     watched = target.storage
-    deferred = isinstance(watched, Watched) and watched.pending is None
-    target = target if deferred else settle(bb, target)
-    x, shape = _admit(
-        bb, replace(target, storage=watched.base.storage) if deferred else target, change.value
-    )
+    if isinstance(watched, Watched) and watched.pending is None:
+        x, shape = _admit(bb, replace(target, storage=watched.base.storage), change.value)
+    else:
+        target = settle(bb, target)
+        x, shape = _admit(bb, target, change.value)
     index = target._length if change.index is None else change.index
     length = scalars.maximum(target._length, index + 1) if change.grow else target._length
     storage = target.storage
@@ -298,7 +298,7 @@ def apply(bb: Builder, target: TensorList, change: Write) -> TensorList:
     _require_index(bb, index, length)
     tensors = _short_items(bb, target) if scalars.is_static(index, length) else None
     if tensors is not None and 0 <= index < length <= _MOST_ITEMS:
-        tensors += [None] * (length - len(tensors))
+        tensors += [None] * (int(length) - len(tensors))
         tensors[index] = x
         return replace(target, shape=shape, storage=Items(tuple(tensors)), _length=length)
     require_room(bb, index + 1)

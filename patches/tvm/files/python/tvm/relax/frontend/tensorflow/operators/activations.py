@@ -133,7 +133,7 @@ def _fused_batch_norm(
     axis = _channel_axis(bb, x, data_format)
     data = cast(bb, x, dtype_of(scale))
     if not is_training:
-        y = _normalize(bb, *_per_channel(bb, data, axis, scale, offset, mean, variance), epsilon)
+        y = _normalize(bb, epsilon, *_per_channel(bb, data, axis, scale, offset, mean, variance))
         return [cast(bb, y, dtype_of(x)), mean, variance]
 
     # Layer, group and instance normalization take the statistics from the data at inference too.
@@ -160,7 +160,7 @@ def _fused_batch_norm(
 
 
 def _normalize(
-    bb: Builder, x: Expr, scale: Expr, offset: Expr, mean: Expr, variance: Expr, epsilon: float
+    bb: Builder, epsilon: float, x: Expr, scale: Expr, offset: Expr, mean: Expr, variance: Expr
 ) -> Expr:
     factor = bb.emit(op.multiply(scale, op.rsqrt(op.add(variance, like(variance, epsilon)))))
     return op.add(op.multiply(op.subtract(x, mean), factor), offset)
@@ -179,7 +179,7 @@ def _global_batch_norm(
     scale_after_normalization: bool,
 ) -> Expr:
     scale = scale if scale_after_normalization else bb.emit(op.ones_like(scale))
-    return _normalize(bb, *_per_channel(bb, x, 3, scale, offset, mean, variance), variance_epsilon)
+    return _normalize(bb, variance_epsilon, *_per_channel(bb, x, 3, scale, offset, mean, variance))
 
 
 @operator("LRN")

@@ -73,7 +73,7 @@ def _erfc_exponent(dtype: str) -> list[float]:
 
     domain = [4 / (2 + largest) - 1, 1]
     fit = np.polynomial.Chebyshev.interpolate(np.vectorize(exponent), degree, domain)
-    return fit.convert(kind=np.polynomial.Polynomial).coef.tolist()
+    return list(map(float, fit.convert(kind=np.polynomial.Polynomial).coef))
 
 
 @operator("Erfc")
