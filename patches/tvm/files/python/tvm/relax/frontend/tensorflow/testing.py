@@ -73,12 +73,18 @@ def assert_close(actual: Sequence[np.ndarray], desired: Any, tolerance: float = 
         np.testing.assert_allclose(got, wanted, allowed, allowed, err_msg=where)
 
 
+def _specs(inputs: Sequence[Any]) -> list[Any]:
+    given = [x if isinstance(x, Random) else np.asarray(x) for x in inputs]
+    return [
+        tf.TensorSpec([None if isinstance(dim, str) else dim for dim in x.shape], x.dtype)
+        for x in given
+    ]
+
+
 def trace(function: Callable[..., Any], *inputs: Any) -> Any:
     """The ConcreteFunction for inputs that are :class:`Random` or arrays."""
-    inputs = tuple(x if isinstance(x, Random) else np.asarray(x) for x in inputs)
-    shapes = [[None if isinstance(dim, str) else dim for dim in x.shape] for x in inputs]
-    specs = [tf.TensorSpec(shape, x.dtype) for shape, x in zip(shapes, inputs)]
-    return tf.function(lambda *xs: function(*xs), autograph=False).get_concrete_function(*specs)
+    wrapped = tf.function(lambda *xs: function(*xs), autograph=False)
+    return wrapped.get_concrete_function(*_specs(inputs))
 
 
 def check(
@@ -93,10 +99,36 @@ def check(
     `export` turns the ConcreteFunction into the form that is imported.
     """
     concrete = trace(function, *inputs)
-    run = build(from_tensorflow(export(concrete)))
-    rng = np.random.default_rng(0)
+    module = from_tensorflow(export(concrete))
+    _compare(module, lambda arrays: concrete(*map(tf.constant, arrays)), inputs, sizes, tolerance)
+
+
+def check_v1(function: Callable[..., Any], *inputs: Any, tolerance: float = 1e-5) -> None:
+    """:func:`check` for a graph of TensorFlow 1: Switch, Merge and TensorArrayV3 nodes."""
+    v1 = tf.compat.v1
+    v1.disable_control_flow_v2()
+    try:
+        with tf.Graph().as_default() as graph:
+            placeholders = [v1.placeholder(spec.dtype, spec.shape) for spec in _specs(inputs)]
+            results = tf.nest.flatten(function(*placeholders))
+    finally:
+        v1.enable_control_flow_v2()
+    module = from_tensorflow(graph, outputs=[result.name for result in results])
+    with v1.Session(graph=graph) as session:
+        reference = session.make_callable(results, placeholders)
+        _compare(module, lambda arrays: reference(*arrays), inputs, SIZES, tolerance)
+
+
+def _compare(
+    module: tvm.IRModule,
+    reference: Callable[[list[np.ndarray]], Any],
+    inputs: Sequence[Any],
+    sizes: Sequence[Mapping[str, int]],
+    tolerance: float,
+) -> None:
+    run, rng = build(module), np.random.default_rng(0)
     for size in sizes:
         arrays = [x.draw(size, rng) if isinstance(x, Random) else np.asarray(x) for x in inputs]
-        expected = concrete(*map(tf.constant, arrays))
+        expected = reference(arrays)
         for _ in range(2):
             assert_close(run(*arrays), expected, tolerance)

@@ -1,0 +1,48 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""Operators that read at indices. As on TensorFlow's CPU, an index out of range is an error."""
+
+from __future__ import annotations
+
+from tvm.relax import Expr
+
+from ...lowering import Builder, rank
+from ...lowering.gathering import gather_nd, take
+from ...lowering.reverse_sequence import reverse_sequence
+from ..operands import fixed_int
+from ..registry import operator
+
+
+@operator("Gather", "GatherV2", "ResourceGather")
+def _gather(
+    bb: Builder, x: Expr, indices: Expr, axis: Expr | None = None, *, batch_dims: int = 0
+) -> Expr:
+    batch_dims += rank(bb, indices) if batch_dims < 0 else 0
+    position = batch_dims if axis is None else fixed_int(bb, axis, "axis")
+    return take(bb, x, indices, position, batch_dims=batch_dims, negative=False)
+
+
+@operator("GatherNd", "ResourceGatherNd")
+def _gather_nd(bb: Builder, x: Expr, indices: Expr, *, bad_indices_policy: str = "") -> Expr:
+    if bad_indices_policy == "IGNORE":
+        raise ValueError("ignoring indices that are out of range is not supported")
+    return gather_nd(bb, x, indices, negative=False)
+
+
+@operator("ReverseSequence")
+def _reverse_sequence(bb: Builder, x: Expr, lengths: Expr, *, seq_dim: int, batch_dim: int) -> Expr:
+    return reverse_sequence(bb, x, lengths, seq_dim, batch_dim)
