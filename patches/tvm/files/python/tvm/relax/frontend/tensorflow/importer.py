@@ -102,4 +102,4 @@ def from_tensorflow(
                     raise NodeError(tensor.node, "its result is not a tensor, so it is no output")
             result = bb.emit_output(values[0] if len(values) == 1 else relax.Tuple(values))
         bb.emit_func_output(result)
-    return bb.get()
+    return relax.transform.DeadCodeElimination()(bb.get())
