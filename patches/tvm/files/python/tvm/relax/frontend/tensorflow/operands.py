@@ -18,12 +18,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from tvm import relax
 
-from tvm import relax, te
-
-from ..lowering import Builder, Int, cast, conform, const, constant, dtype_of, ints, scalars
+from ..lowering import Builder, Int, conform, constant, ints, scalars
 
 
 def fixed_ints(bb: Builder, tensor: relax.Expr, what: str) -> list[int]:
@@ -50,31 +47,3 @@ def int_pairs(bb: Builder, tensor: relax.Expr, count: int) -> list[tuple[Int, In
     amounts = ints(bb, conform(bb, tensor, [count, 2], "the paddings or crops do not fit"))
     bb.require(scalars.all_of(*(n >= 0 for n in amounts)), "a padding or a crop is negative")
     return list(zip(amounts[::2], amounts[1::2]))
-
-
-def like(x: relax.Expr, value: float) -> relax.Expr:
-    """A scalar of the type of `x`."""
-    return const(value, dtype_of(x))
-
-
-def is_float(x: relax.Expr) -> bool:
-    """Whether the tensor is of a floating-point type."""
-    return "float" in dtype_of(x)
-
-
-def widened(bb: Builder, x: relax.Expr) -> relax.Expr:
-    """The tensor in float32 if it has 16-bit floats, which TensorFlow computes in float32."""
-    return cast(bb, x, "float32") if dtype_of(x).endswith("float16") else x
-
-
-def map_elements(
-    bb: Builder, x: relax.Expr, function: Callable[[Any], Any], name: str
-) -> relax.Expr:
-    """Apply a function of TIR scalars that Relax has no operator for."""
-
-    def compute(data: te.Tensor) -> te.Tensor:
-        return te.compute(data.shape, lambda *index: function(data(*index)), name=name)
-
-    return cast(
-        bb, bb.emit_te(compute, widened(bb, x), primfunc_name_hint=f"map_{name}"), dtype_of(x)
-    )

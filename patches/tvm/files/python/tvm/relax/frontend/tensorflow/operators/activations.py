@@ -25,9 +25,9 @@ from ...lowering import Builder, cast, conform, dims, dtype_of, rank, scalars
 from ...lowering.broadcasting import broadcast
 from ...lowering.clipping import clip
 from ...lowering.gathering import gather_elements
+from ...lowering.numeric import like, widened
 from ...lowering.padding import pad
 from ...lowering.slicing import narrow
-from ..operands import like, widened
 from ..registry import operator
 from .special import log1p
 

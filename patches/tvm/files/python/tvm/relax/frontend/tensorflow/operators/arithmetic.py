@@ -28,8 +28,8 @@ from tvm.relax import Expr, op
 from ...lowering import Builder, conform, dims, dtype_of, rank
 from ...lowering.broadcasting import broadcast, elementwise
 from ...lowering.clipping import clip
+from ...lowering.numeric import is_float, like
 from ..graph import Node
-from ..operands import is_float, like
 from ..registry import operator
 
 _PLAIN = {

@@ -29,7 +29,7 @@ from ... import lowering
 from ...lowering import Builder, dims, dtype_of, ints, scalars
 from ...lowering.broadcasting import broadcast_shapes
 from ...lowering.creation import arange, full
-from ..operands import is_float
+from ...lowering.numeric import is_float
 from ..registry import operator
 
 

@@ -24,10 +24,11 @@ from typing import Any, TypeVar
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, cast, conform, dims, dtype_of, rank, scalars
+from ...lowering.numeric import widened
 from ...lowering.reshaping import reshape
 from ...lowering.windows import Padding, conv, default_layout, pool
 from ..graph import Node
-from ..operands import fixed_ints, int_pairs, widened
+from ..operands import fixed_ints, int_pairs
 from ..registry import operator
 
 _Item = TypeVar("_Item")

@@ -28,7 +28,8 @@ from tvm.relax import Expr, op
 from ... import lowering
 from ...lowering import Builder, axis_index, cast, const, dims, dtype_of, rank, scalars
 from ...lowering.creation import full
-from ..operands import fixed_int, fixed_ints, is_float, widened
+from ...lowering.numeric import is_float, type_limits, widened
+from ..operands import fixed_int, fixed_ints
 from ..registry import operator
 
 _Reducer = Callable[[Builder, Expr, list[int], bool], Expr]
@@ -80,11 +81,6 @@ def _extreme(largest: bool, bb: Builder, x: Expr, axes: list[int], keep: bool) -
         shape = dims(bb, op.sum(x, axes, keep))
         return full(bb, shape, type_limits(dtype_of(x))[not largest], dtype_of(x))
     return (op.max if largest else op.min)(x, axes, keep)
-
-
-def type_limits(dtype: str) -> tuple[float, float]:
-    """The least and the greatest value of a type."""
-    return (-np.inf, np.inf) if "float" in dtype else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
 _reduction("Max")(functools.partial(_extreme, True))

@@ -30,7 +30,7 @@ from tvm.relax import Expr, op
 
 from ...lowering import Builder
 from ...lowering.broadcasting import broadcast
-from ..operands import like, map_elements
+from ...lowering.numeric import like, map_elements
 from ..registry import operator
 
 
