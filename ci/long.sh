@@ -14,5 +14,5 @@ case $1 in
     python -m tests.suites.onnx_conformance
     ;;
   patches) python -m ci.patch_tests "${@:2}" ;;
-  ir) python -m ci.compare_ir ;;
+  ir) python -m tests.suites.compare_ir --jobs 2 ;;
 esac

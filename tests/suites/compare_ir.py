@@ -1,0 +1,86 @@
+"""Compare the importers' IR with stock's, on static models that stock gets right.
+
+TVM's own tests compare IR structurally, so each difference outdates some of them. The known
+ones are in ir_differences.txt, and the patch that makes one names it in its message.
+"""
+
+import argparse
+import difflib
+import re
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import tvm_ffi
+
+from ci import stock
+from tvm.relax.frontend.onnx import from_onnx
+
+from . import onnx_conformance, runner, static_torch
+from .runner import Case
+
+KNOWN = Path(__file__).with_name("ir_differences.txt")
+
+
+def record(folder: Path, match: str, jobs: int, run: bool) -> None:
+    """Save the IR of each case that imports and, if `run`, also gives the right result."""
+    onnx_cases = filter(onnx_conformance.in_scope, onnx_conformance.load_cases())
+    torch_cases = list(static_torch.load_cases())
+    cases = [case for case in (*onnx_cases, *torch_cases) if re.search(match, case.name)]
+    static_torch.import_case(torch_cases[0])  # Lazy imports, once and not in each child.
+
+    def runtime(case: Case, enter: Callable[[str], None]) -> list[Any]:
+        is_onnx = case.name.startswith("test_")
+        module = from_onnx(case.model) if is_onnx else static_torch.import_case(case)
+        (folder / case.name).write_text(f"{tvm_ffi.structural_hash(module)}\n{module.script()}")
+        return runner.run_on_tvm(module, case, enter) if run else case.expected
+
+    for name, outcome in runner.run_all(cases, runtime, jobs, timeout=60).items():
+        if outcome.status != runner.PASS:
+            (folder / name).unlink(missing_ok=True)
+
+
+def difference(before: Path, after: Path) -> str:
+    if not after.exists():
+        return "The patched importer refuses it."
+    (old_hash, *old), (new_hash, *new) = (path.read_text().splitlines() for path in (before, after))
+    if old_hash == new_hash:
+        return ""
+    return "\n".join(difflib.unified_diff(old, new, lineterm="", n=0)) or "The constants differ."
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--match", default="", metavar="REGEX", help="filter on the case's name")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--update", action="store_true", help=f"rewrite {KNOWN.name}")
+    parser.add_argument("--record-stock", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    if options.record_stock:
+        record(options.record_stock, options.match, options.jobs, run=True)
+        return 0
+
+    with tempfile.TemporaryDirectory() as before, tempfile.TemporaryDirectory() as after:
+        command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--record-stock", before]
+        subprocess.run(command, env=stock.environment(), check=True)
+        record(Path(after), options.match, options.jobs, run=False)
+        found = {old.name: difference(old, Path(after, old.name)) for old in Path(before).iterdir()}
+
+    known = set(KNOWN.read_text().split())
+    differing = {name for name, text in found.items() if text}
+    surprises = sorted(differing ^ (known & found.keys()))
+    for name in surprises:
+        print(f"== {name}\n{found[name] or 'It no longer differs.'}")
+    print(f"{len(differing)} of {len(found)} differ; {len(surprises)} not as {KNOWN.name} says")
+    if options.update:
+        KNOWN.write_text("".join(f"{name}\n" for name in sorted(known - found.keys() | differing)))
+    return int(bool(surprises) and not options.update)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
