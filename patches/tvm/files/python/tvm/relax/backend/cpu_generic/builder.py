@@ -411,6 +411,14 @@ class KernelBuilder:
         name = f"{name}_{tvm_ffi.structural_hash(function) % 2**64:016x}"
         return Subroutine(name, {**self._subroutines, name: function})
 
+    def finish_closure(self, name: str, arrays: list[Array]) -> tuple[Subroutine, list[ir.Var]]:
+        """Finish a subroutine of some `pointer`s and of the undefined scalars, and list those."""
+        pointers = {s.buffer: s.data for s in self._scopes[0] if isinstance(s, tirx.DeclBuffer)}
+        self._params = [pointers[array.buffer] for array in arrays]
+        scalars = list(tirx.analysis.undefined_vars(_sequence(self._scopes[0]), self._params))
+        self._params += scalars
+        return self.finish_subroutine(name), scalars
+
     def finish(self) -> tirx.PrimFunc:
         """Return what has been built as a private PrimFunc for `call_tir`."""
         attributes = {IS_LOWERED: True, "tirx.is_scheduled": True, "tirx.noalias": True}
