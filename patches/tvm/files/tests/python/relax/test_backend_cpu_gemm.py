@@ -41,7 +41,8 @@ def test_one_tile(form):
         k.store(runs, 0, k.let(0))
         for row in range(tile.rows):
             k.store(starts, row, k.let(depth * row))
-        k.call(gemm.tile_subroutine(MACHINE, tile), a, starts, runs, 1, depth, b, c, b)
+        block = gemm.Block(a, starts, tile.rows, runs, 1, depth, b, c)
+        k.call(gemm.panel_product(MACHINE, tile), *block)
     else:
         sums = gemm.accumulate(
             k,
@@ -57,13 +58,15 @@ def test_one_tile(form):
     compiled = tvm.compile(k.finish().with_attr("global_symbol", "main"), HOST)
 
     rng = np.random.default_rng(0)
-    for size in (0, 1, 2, 3, 4, 50):
+    for size in (0, 1, 2, 3, 4, 50, 2500):
         left = rng.standard_normal((tile.rows, size), "float32")
         right = rng.standard_normal((size, tile.width - 1), "float32")
         packed = gemm.pack(right, tile.width)[0]
         product = tvm.runtime.tensor(np.ones((tile.rows, tile.width), "float32"))
         compiled["main"](tvm.runtime.tensor(left), tvm.runtime.tensor(packed), product)
-        np.testing.assert_allclose(product.numpy()[:, :-1], left @ right, atol=1e-5)
+        np.testing.assert_allclose(
+            product.numpy()[:, :-1], left @ right, atol=1e-3 if size > 50 else 1e-5
+        )
 
 
 @pytest.mark.parametrize("machine", [Machine(64, 32, True, True), Machine(32, 16, True, True)])

@@ -21,19 +21,60 @@ vectors of one row of B, and multiplies them by one element of each of a few row
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from tvm import ir, tirx
 
-from .builder import Int, KernelBuilder, Subroutine, Variable, broadcast, int64, static
+from .builder import Array, Int, KernelBuilder, Subroutine, Variable, divide_up, lanes_of, static
 from .machine import Machine
+from .tiling import even_part, parts, quotient, zeros
 from .vector_math import fma
 
 # Each row of A needs a general-purpose register for its address.
 _MOST_ROWS = 10
+# Two multipliers with a latency of four cycles need this many independent sums.
+_SUMS_IN_FLIGHT = 8
+_PANEL_PART_BYTES = 128 * 1024
+_CACHE_LINE = 16
+
+_Sums: TypeAlias = list[list[Variable]]
+
+
+class Block(NamedTuple):
+    """The arguments of a subroutine that multiplies `rows` rows of A by a panel `b` into `c`.
+
+    A row is made of `runs` runs of `depth` consecutive elements, such as the taps of a
+    convolution. A run starts at ``a[row_starts[row] + run_starts[run]]``. There is at least one
+    run, which may be empty. The rows of `c` are as wide as the panel.
+    """
+
+    a: Array
+    row_starts: Array
+    rows: Int
+    run_starts: Array
+    runs: Int
+    depth: Int
+    b: Array
+    c: Array
+
+    @staticmethod
+    def declare(k: KernelBuilder) -> "Block":
+        """Add the arguments to a subroutine's parameters."""
+        return Block(
+            k.pointer("float32", "a"),
+            k.pointer("int64", "row_starts"),
+            k.scalar(ir.Var("rows", "int64")),
+            k.pointer("int64", "run_starts"),
+            k.scalar(ir.Var("runs", "int64")),
+            k.scalar(ir.Var("depth", "int64")),
+            k.pointer("float32", "b"),
+            k.pointer("float32", "c"),
+        )
 
 
 @dataclass(frozen=True)
@@ -116,34 +157,55 @@ def accumulate(
     sums : List[List[Expr]]
         The tile, by row and position.
     """
+    sums = _new_sums(k, rows, vectors, chains, init)
+    _add_products(k, sums, k.let(depth), a, b)
+    return _totals(k, sums)
+
+
+def _new_sums(
+    k: KernelBuilder,
+    rows: int,
+    vectors: int,
+    chains: int,
+    init: Callable[[int, int], ir.Expr] | None = None,
+) -> list[_Sums]:
     first = [
-        [init(row, v) if init else _zeros(k.machine.lanes()) for v in range(vectors)]
+        [init(row, v) if init else zeros(k.machine.lanes()) for v in range(vectors)]
         for row in range(rows)
     ]
     sums = [[[k.variable(value) for value in row] for row in first]]
     for _ in range(chains - 1):
-        sums.append([[k.variable(_zeros(v.ty.dtype.lanes)) for v in row] for row in first])
+        sums.append([[k.variable(zeros(lanes_of(value))) for value in row] for row in first])
+    return sums
 
-    depth = k.let(depth)
-    rounds = k.let(tirx.truncdiv(depth, int64(chains)))
+
+def _add_products(
+    k: KernelBuilder,
+    chains: list[_Sums],
+    depth: ir.Expr,
+    a: Callable[[int, ir.Expr], ir.Expr],
+    b: Callable[[ir.Expr, int], ir.Expr],
+) -> None:
+    count = len(chains)
+    rounds = k.let(quotient(depth, count))
     with k.loop(rounds, name="step") as step:
-        for chain, tile in enumerate(sums):
-            _step(k, tile, step * chains + chain, a, b)
-    if static(depth - rounds * chains) != 0 and chains > 1:
-        with k.loop(rounds * chains, depth, name="step") as step:
-            _step(k, sums[0], step, a, b)
+        for chain, tile in enumerate(chains):
+            _step(k, tile, step * count + chain, a, b)
+    if count > 1 and static(depth - rounds * count) != 0:
+        with k.loop(rounds * count, depth, name="step") as step:
+            _step(k, chains[0], step, a, b)
+
+
+def _totals(k: KernelBuilder, chains: list[_Sums]) -> list[list[ir.Expr]]:
     return [
-        [
-            k.let(functools.reduce(tirx.Add, [tile[row][v].get() for tile in sums]))
-            for v in range(vectors)
-        ]
-        for row in range(rows)
+        [k.let(functools.reduce(tirx.Add, [part.get() for part in sums])) for sums in zip(*rows)]
+        for rows in zip(*chains)
     ]
 
 
 def _step(
     k: KernelBuilder,
-    tile: list[list[Variable]],
+    tile: _Sums,
     step: ir.Expr,
     a: Callable[[int, ir.Expr], ir.Expr],
     b: Callable[[ir.Expr, int], ir.Expr],
@@ -155,39 +217,69 @@ def _step(
             total.set(fma(factor, column, total.get()))
 
 
-def _zeros(lanes: int) -> ir.Expr:
-    return broadcast(tirx.FloatImm("float32", 0.0), lanes)
+@functools.cache
+def panel_product(machine: Machine, tile: Tile) -> Subroutine:
+    """Return the subroutine that multiplies some rows of A by one packed panel of B.
+
+    It takes the arguments of :class:`Block`. All the products of a module share it.
+    """
+    k = KernelBuilder(machine)
+    block = Block.declare(k)
+    # A part of the panel stays in the cache while all the rows pass, and the next is fetched.
+    most_steps = _PANEL_PART_BYTES // (4 * tile.width)
+    part_depth = k.let(even_part(block.depth, most_steps))
+    part_runs = k.let(even_part(block.runs, tirx.max(quotient(most_steps, part_depth), 1)))
+    tiles = tirx.max(quotient(block.rows, tile.rows), 1)
+    pace = k.let(tirx.min(divide_up(tile.width, tiles), _CACHE_LINE))
+    heights = [tile.rows, *(rows for rows in (8, 4, 2, 1) if rows < tile.rows)]
+
+    with (
+        parts(k, block.runs, part_runs) as (run, runs),
+        parts(k, block.depth, part_depth) as (step, depth),
+    ):
+        done, steps = k.let(run * block.depth + step), k.let(runs * depth)
+        b = block.b.at(done * tile.width)
+        ahead, first = k.variable(steps * tile.width), k.variable(0)
+        for rows in heights:
+            with k.loop(quotient(block.rows - first.get(), rows)):
+                row, fetched = first.get(), ahead.get()
+                a, c = block.a.at(step), block.c.at(row * tile.width)
+                part = Block(
+                    a, block.row_starts.at(row), rows, block.run_starts.at(run), runs, depth, b, c
+                )
+                subroutine = _tile_product(machine, Tile(rows, tile.vectors, tile.lanes))
+                k.call(subroutine, *part, done, b.at(fetched), pace)
+                first.set(row + rows)
+                ahead.set(fetched + steps * pace)
+    return k.finish_subroutine(f"panel_product_{tile.width}")
 
 
 @functools.cache
-def tile_subroutine(machine: Machine, tile: Tile) -> Subroutine:
-    """Return the micro-kernel as a subroutine that matmuls and convolutions share.
-
-    Its arguments are ``(a, row_starts, run_starts, runs, depth, b, c, ahead)``. A row of A is
-    made of `runs` runs of `depth` consecutive elements, such as the taps of a convolution. A run
-    starts at ``a[row_starts[row] + run_starts[run]]``. `b` is a packed panel, and the tile is
-    written to `c`. One cache line from `ahead` onwards is prefetched at each step.
-    """
+def _tile_product(machine: Machine, tile: Tile) -> Subroutine:
+    """One tile of a block. It adds to `c` unless `done` is 0, and prefetches from `ahead` on."""
     k = KernelBuilder(machine)
-    a = k.pointer("float32", "a")
-    row_starts, run_starts = k.pointer("int64", "row_starts"), k.pointer("int64", "run_starts")
-    runs, depth = k.scalar(ir.Var("runs", "int64")), k.scalar(ir.Var("depth", "int64"))
-    b, c, ahead = (k.pointer("float32", name) for name in ("b", "c", "ahead"))
+    block = Block.declare(k)
+    done = k.scalar(ir.Var("done", "int64"))
+    ahead, pace = k.pointer("float32", "ahead"), k.scalar(ir.Var("pace", "int64"))
 
-    rows = [a.at(k.load(row_starts, row)) for row in range(tile.rows)]
-    sums = [[k.variable(_zeros(tile.lanes)) for _ in range(tile.vectors)] for _ in rows]
-    with k.loop(runs, name="run") as run:
-        start, done = k.load(run_starts, run), k.let(run * depth)
-        with k.loop(depth, name="step") as step:
-            k.prefetch(ahead, (done + step) * 16)
-            _step(
-                k,
-                sums,
-                step,
-                lambda row, step: k.load(rows[row], start + step),
-                lambda step, v: k.load(b, (done + step) * tile.width + v * tile.lanes, tile.lanes),
-            )
-    for row, totals in enumerate(sums):
-        for v, total in enumerate(totals):
-            k.store(c, row * tile.width + v * tile.lanes, total.get())
-    return k.finish_subroutine(f"gemm_{tile.rows}x{tile.width}")
+    rows = [block.a.at(k.load(block.row_starts, row)) for row in range(tile.rows)]
+    chains = _new_sums(
+        k, tile.rows, tile.vectors, -(-_SUMS_IN_FLIGHT // (tile.rows * tile.vectors))
+    )
+    places = list(itertools.product(range(tile.rows), range(tile.vectors)))
+    with k.when(done > 0):
+        for row, v in places:
+            chains[0][row][v].set(k.load(block.c, row * tile.width + v * tile.lanes, tile.lanes))
+    with k.loop(block.runs, name="run") as run:
+        start, first = k.load(block.run_starts, run), k.let(run * block.depth)
+
+        def b(step: ir.Expr, v: int) -> ir.Expr:
+            if v == 0 and len(chains) == 1:
+                k.prefetch(ahead, (first + step) * pace)
+            return k.load(block.b, (first + step) * tile.width + v * tile.lanes, tile.lanes)
+
+        _add_products(k, chains, block.depth, lambda row, i: k.load(rows[row], start + i), b)
+    totals = _totals(k, chains)
+    for row, v in places:
+        k.store(block.c, row * tile.width + v * tile.lanes, totals[row][v])
+    return k.finish_subroutine(f"tile_product_{tile.rows}x{tile.width}")
