@@ -1,0 +1,124 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""What the rules for matrix products and convolutions share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tvm import ir, relax, tirx
+
+from .builder import Int, int64, lanes_of, static
+from .epilogue import Epilogue, load_broadcast
+from .graph import Graph, element_type, has_shapes, same_shape, same_size, shape_of
+from .kernel import Kernel
+from .permutations import unpermuted
+from .tiling import offset_of, strides_of, unravel
+
+CONVOLUTIONS = ("nn.conv1d", "nn.conv2d", "nn.conv3d")
+
+
+def channels_last(rank: int) -> tuple[str, str]:
+    """Return the layouts of data and of weights that the convolution kernels want."""
+    spatial = "DHW"[2 - rank :]
+    return f"N{spatial}C", f"{spatial}IO"
+
+
+def is_supported(call: ir.Call) -> bool:
+    """Return whether a call's tensors have shapes, and types that float32 sums serve."""
+    types = {element_type(tensor) for tensor in (call, *call.args)}
+    return has_shapes(call) and types <= {"float16", "float32"}
+
+
+def as_float32(graph: Graph, tensor: relax.Expr) -> relax.Expr:
+    """Return a tensor in float32."""
+    if element_type(tensor) == "float32":
+        return tensor
+    return graph.emit(relax.op.astype(tensor, "float32"))
+
+
+def require_equal(k: Kernel, a: Int, b: Int, message: str) -> None:
+    """Check at run time that two sizes are equal, unless they are sure to be."""
+    if not same_size(a, b):
+        k.require(tirx.EQ(int64(a), int64(b)), message)
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A tensor that is read with its axes in another order."""
+
+    tensor: relax.Expr
+    shape: list[Int]
+    strides: list[Int]
+    is_in_order: bool = True
+
+    @staticmethod
+    def of(graph: Graph, tensor: relax.Expr, *unit_axes: int) -> "Operand":
+        """Look through a `permute_dims`, if one of `unit_axes` then has consecutive elements."""
+        shape, (source, axes) = shape_of(tensor), unpermuted(graph, tensor)
+        if axes:
+            strides = [strides_of(shape_of(source))[axis] for axis in axes]
+            if any(static(strides[axis]) == 1 for axis in unit_axes):
+                return Operand(source, shape, strides, is_in_order=False)
+        return Operand(tensor, shape, strides_of(shape))
+
+    def batch_start(self, k: Kernel, batch: ir.Expr, batch_shape: list[Int]) -> ir.Expr:
+        """Return where a matrix starts, when the other axes are broadcast to `batch_shape`."""
+        pairs = zip(self.shape[:-2], self.strides)
+        strides = [0 if static(size) == 1 else stride for size, stride in pairs]
+        return k.let(offset_of(unravel(k, batch, batch_shape)[::-1], strides[::-1]))
+
+
+class Result:
+    """The result of a product, with the elementwise operators that are fused into it.
+
+    Parameters
+    ----------
+    k : Kernel
+        The product's kernel.
+
+    var : relax.Var
+        The product.
+
+    columns : Int
+        The size of its last axis, or 1 if it has no axis for the columns.
+    """
+
+    def __init__(self, k: Kernel, var: relax.Var, columns: Int) -> None:
+        self._k, self._shape, self._columns = k, shape_of(var), columns
+        # With a few columns, the operators run faster on their own, along the rows.
+        is_wide = static(columns) not in (1, 2, 3)
+        self._epilogue = Epilogue.after(k.graph, var, lambda call: is_wide)
+        self._array = k.output(self._epilogue.result.ty)
+
+    def write(self, row: ir.Expr) -> Callable[[ir.Expr, ir.Expr, Int | None], None]:
+        """Return a function that stores ``(column, value, count)`` in a row."""
+        k = self._k
+        start, index = k.let(row * self._columns), unravel(k, row, self._shape[:-1])
+
+        def store(column: ir.Expr, value: ir.Expr, count: Int | None) -> None:
+            def load(tensor: relax.Expr) -> ir.Expr:
+                if same_shape(shape_of(tensor), self._shape):
+                    return k.load(k.input(tensor), start + column, lanes_of(value), count)
+                return load_broadcast(k, tensor, [*index, column], lanes_of(value), count)
+
+            k.store(self._array, start + column, self._epilogue.apply(k, value, load), count)
+
+        return store
+
+    def finish(self) -> None:
+        """Put the kernel in the place of the product and its operators."""
+        self._k.graph.replace(self._epilogue.result, self._k.as_call())

@@ -1,0 +1,113 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""Channels-last convolutions, as products of their windows and their weights."""
+
+import math
+
+import numpy as np
+
+from tvm import ir, relax
+
+from ..builder import Array
+from ..contraction import (
+    CONVOLUTIONS,
+    Result,
+    as_float32,
+    channels_last,
+    is_supported,
+    require_equal,
+)
+from ..graph import Graph, constant, shape_of
+from ..kernel import Kernel
+from ..panels import Matrix, PanelFormat, depthwise_format, fastest_format
+from ..product import Columns, emit_product
+from ..rewriting import Stage, rule
+from ..windows import Axis, Image, Windows
+
+
+@rule(Stage.CONTRACT, *CONVOLUTIONS)
+def _convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
+    if not has_kernel(call):
+        return
+    k = Kernel(graph, "convolution")
+    weight, groups = call.args[1], call.attrs.groups
+    *taps, inputs, outputs = shape_of(weight)
+    image = read_image(k, var, call)
+    result = Result(k, var, outputs)
+    if groups > 1 and inputs == 1 and outputs == groups:
+        form: PanelFormat = depthwise_format(k.machine, math.prod(taps), groups)
+        windows = Windows(image, joins_taps=False, overrun=-groups % form.width)
+        columns = Columns(
+            form,
+            outputs,
+            _weights(k, weight, form),
+            group_columns=form.width,
+            group_depth=form.width,
+        )
+    else:
+        joins_taps = groups == 1 and image.axes[-1].dilation == 1
+        joined = taps[-1] if joins_taps else 1
+        form = fastest_format(
+            k.machine, math.prod(taps) // joined, inputs * joined, outputs // groups
+        )
+        windows = Windows(image, joins_taps)
+        group = {"group_columns": outputs // groups, "group_depth": inputs} if groups > 1 else {}
+        columns = Columns(form, outputs, _weights(k, weight, form, groups), **group)
+    emit_product(k, windows, columns, result.write)
+    result.finish()
+
+
+def has_kernel(call: ir.Call) -> bool:
+    """Return whether a convolution is channels-last, with weights of a known size."""
+    data_layout, kernel_layout = channels_last(call.ty.ndim)
+    layouts = call.attrs.data_layout, call.attrs.kernel_layout, call.attrs.out_layout
+    return (
+        is_supported(call)
+        and layouts == (data_layout, kernel_layout, data_layout)
+        and all(isinstance(size, int) and size > 0 for size in shape_of(call.args[1]))
+    )
+
+
+def read_image(k: Kernel, var: relax.Var, call: ir.Call) -> Image:
+    """Return a convolution's input. Padding with zeros before it becomes its own."""
+    x, attrs = call.args[0], call.attrs
+    *taps, inputs, _ = shape_of(call.args[1])
+    padding = np.array([int(amount) for amount in attrs.padding]).reshape(2, -1).T
+    while (pad := k.graph.call(x, "nn.pad")) is not None:
+        amounts = np.array([int(amount) for amount in pad.attrs.pad_width]).reshape(-1, 2)
+        is_zero = pad.attrs.pad_mode == "constant" and pad.attrs.pad_value == 0
+        if not is_zero or amounts[[0, -1]].any() or amounts.min() < 0:
+            break
+        x, padding = pad.args[0], padding + amounts[1:-1]
+    batch, *sizes, channels = shape_of(x)
+    require_equal(k, channels, inputs * attrs.groups, "conv: the channels do not fit the weights")
+    windows = shape_of(var)[1:-1]
+    axes = [
+        Axis(size, count, tap, int(stride), int(dilation), int(pair[0]), bool(pair.any()))
+        for size, count, tap, stride, dilation, pair in zip(
+            sizes, windows, taps, attrs.strides, attrs.dilation, padding
+        )
+    ]
+    return Image(k.input(as_float32(k.graph, x)), batch, axes, inputs * attrs.groups)
+
+
+def _weights(k: Kernel, weight: relax.Expr, form: PanelFormat, groups: int = 1) -> Array | Matrix:
+    outputs, values = shape_of(weight)[-1], k.graph.constant(weight)
+    if values is None:
+        return Matrix(k.input(as_float32(k.graph, weight)), outputs, 1)
+    matrices = values.reshape(-1, groups, outputs // groups).swapaxes(0, 1)
+    return k.input(constant(form.pack(matrices)))

@@ -1,0 +1,200 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""Keep channels last from one convolution to the next.
+
+A convolution in another layout gets a `permute_dims` on either side. The one after it then sinks
+through the operators that work in any layout, until the next convolution's undoes it.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from tvm import ir, relax
+
+from .. import elementwise
+from ..builder import Int, static
+from ..contraction import CONVOLUTIONS, channels_last, is_supported
+from ..graph import Graph, has_shapes, operator_name, same_shape, same_size, shape_of
+from ..permutations import axes_of, inverse, permuted, relaid, unpermuted
+from ..rewriting import Stage, rule
+
+_POOLS = [f"nn.{kind}_pool{n}d" for kind in ("max", "avg", "adaptive_avg") for n in (1, 2, 3)]
+
+
+@rule(Stage.LAYOUT, *CONVOLUTIONS)
+def _convolution(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    attrs, (data, kernel) = call.attrs, channels_last(call.ty.ndim)
+    layouts = attrs.data_layout, attrs.kernel_layout, attrs.out_layout
+    is_split = any(len(layout) != len(data) for layout in layouts)
+    if not is_supported(call) or is_split or layouts == (data, kernel, data):
+        return None
+    x = relaid(graph, call.args[0], attrs.data_layout, data)
+    weight = relaid(graph, call.args[1], attrs.kernel_layout, kernel)
+    y = _call(graph, call, [x, weight], data_layout=data, kernel_layout=kernel, out_layout=data)
+    return relaid(graph, y, data, attrs.out_layout)
+
+
+@rule(Stage.LAYOUT, "permute_dims")
+def _permutation(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    _, axes = unpermuted(graph, call.args[0])
+    return permuted(graph, call.args[0], axes_of(call)) if axes else None
+
+
+@rule(Stage.LAYOUT, *elementwise.OPERATORS)
+def _elementwise(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    if not elementwise.supports(call):
+        return None
+    operands = elementwise.tensor_operands(call)
+    axes = _shared_axes(graph, [x for x in operands if same_shape(shape_of(x), shape_of(var))])
+    if not axes:
+        return None
+    arguments = [
+        permuted(graph, x, inverse(axes)) if x in set(operands) and x.ty.ndim else x
+        for x in call.args
+    ]
+    return permuted(graph, _call(graph, call, arguments), axes)
+
+
+@rule(Stage.LAYOUT, "concat")
+def _concat(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    if call.attrs.axis is None or not has_shapes(call):
+        return None
+    parts = graph.fields(call.args[0])
+    if not (axes := _shared_axes(graph, parts)):
+        return None
+    joined = relax.op.concat(
+        [permuted(graph, x, inverse(axes)) for x in parts], axes[int(call.attrs.axis)]
+    )
+    return permuted(graph, graph.emit(joined), axes)
+
+
+@rule(Stage.LAYOUT, *_POOLS, "image.resize2d")
+def _windowed(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    _, axes = unpermuted(graph, call.args[0])
+    layout, (wanted, _) = call.attrs.layout, channels_last(call.ty.ndim)
+    if not axes or sorted(layout) != sorted(wanted) or axes[layout.index("C")] != max(axes):
+        return None
+    x = relaid(graph, call.args[0], layout, wanted)
+    names = ["layout", "out_layout"] if operator_name(call) in _POOLS else ["layout"]
+    y = _call(graph, call, [x, *call.args[1:]], **dict.fromkeys(names, wanted))
+    return relaid(graph, y, wanted, getattr(call.attrs, names[-1]))
+
+
+@rule(Stage.LAYOUT, "strided_slice")
+def _slice(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    x, axes = unpermuted(graph, call.args[0])
+    if not axes or not has_shapes(call):
+        return None
+    sliced, *bounds = map(graph.fields, call.args[1:])
+    inner = [axes[int(axis)] for axis in sliced]
+    y = relax.op.strided_slice(x, inner, *bounds, assume_inbound=call.attrs.assume_inbound)
+    return permuted(graph, graph.emit(y), axes)
+
+
+@rule(Stage.LAYOUT, "split")
+def _split(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    x, axes = unpermuted(graph, call.args[0])
+    if not axes or not has_shapes(call) or not isinstance(call.ty, relax.TupleType):
+        return None
+    parts = graph.fields(_call(graph, call, [x], axis=axes[call.attrs.axis]))
+    return ir.Tuple([permuted(graph, part, axes) for part in parts])
+
+
+@rule(Stage.LAYOUT, "nn.softmax", "nn.log_softmax")
+def _softmax(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    x, axes = unpermuted(graph, call.args[0])
+    if not axes or axes[call.attrs.axis] != max(axes):
+        return None
+    return permuted(graph, _call(graph, call, [x], axis=-1), axes)
+
+
+@rule(Stage.LAYOUT, "reshape", "expand_dims", "squeeze")
+def _reshape(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    """Sink a permutation below a reshape that splits axes, or joins neighbours."""
+    x, axes = unpermuted(graph, call.args[0])
+    if not axes or not has_shapes(call):
+        return None
+    shape = shape_of(var)
+    groups = _matching_axes(shape_of(call.args[0]), shape)
+    if groups is None:
+        return None
+    groups.sort(key=lambda group: axes[group[0][0]])
+    sources = [axes[axis] for before, _ in groups for axis in before]
+    if sources != sorted(sources):
+        return None
+    order = [axis for _, after in groups for axis in after]
+    order = [axis for axis in range(len(shape)) if axis not in order] + order
+    y = graph.emit(relax.op.reshape(x, [shape[axis] for axis in order]))
+    return permuted(graph, y, inverse(order))
+
+
+def _matching_axes(before: list[Int], after: list[Int]) -> list[tuple[list[int], list[int]]] | None:
+    """Pair the axes of two shapes, one with one or more. Axes of size 1 are left out."""
+    left, right = ([i for i, n in enumerate(shape) if static(n) != 1] for shape in (before, after))
+    groups = []
+    while left and right:
+        counts = [(1, n + 1) for n in range(len(right))] + [(n + 1, 1) for n in range(1, len(left))]
+        for i, j in counts:
+            sizes = math.prod(before[a] for a in left[:i]), math.prod(after[a] for a in right[:j])
+            if same_size(*sizes):
+                groups.append((left[:i], right[:j]))
+                left, right = left[i:], right[j:]
+                break
+        else:
+            return None
+    return None if left or right else groups
+
+
+@rule(Stage.LAYOUT, "nn.pad")
+def _pad(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    x, axes = unpermuted(graph, call.args[0])
+    if not axes:
+        return None
+    amounts = [call.attrs.pad_width[2 * axis + side] for axis in inverse(axes) for side in (0, 1)]
+    return permuted(graph, _call(graph, call, [x], pad_width=amounts), axes)
+
+
+@rule(Stage.LAYOUT, "sum", "mean", "variance", "max", "min")
+def _reduction(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    x, axes = unpermuted(graph, call.args[0])
+    if not axes or call.attrs.axis is None:
+        return None
+    reduced = [axes[int(axis)] for axis in call.attrs.axis]
+    y = _call(graph, call, [x], axis=sorted(reduced))
+    kept = [axis for axis in axes if call.attrs.keepdims or axis not in reduced]
+    return permuted(graph, y, _ranks(kept))
+
+
+def _ranks(axes: Sequence[int]) -> list[int]:
+    """Number some of a permutation's axes without gaps."""
+    return inverse(inverse(axes))
+
+
+def _shared_axes(graph: Graph, tensors: Sequence[relax.Expr]) -> list[int] | None:
+    """Return the permutation that the first of the permuted tensors has."""
+    return next(filter(None, (unpermuted(graph, x)[1] for x in tensors)), None)
+
+
+def _call(graph: Graph, call: ir.Call, arguments: list[relax.Expr], **changes: Any) -> relax.Expr:
+    """Emit a call like another one, with other arguments and some other attributes."""
+    attrs = call.attrs
+    if changes:
+        info = type(attrs).__tvm_ffi_type_info__
+        fields = {field.name: getattr(attrs, field.name) for field in info.fields}
+        attrs = ir.make_node(info.type_key, **fields | changes)
+    return graph.emit(ir.Call(call.op, arguments, attrs))
