@@ -43,3 +43,49 @@ def test_an_index_out_of_range_is_an_error(index):
     run = build(from_tensorflow(trace(tf.gather, Random(["n"]), np.int32([0, 0]))))
     with pytest.raises(ValueError, match="GatherV2.*out of range"):
         run(np.zeros(3, "float32"), np.int32([0, index]))
+
+
+def test_scatter():
+    def function(x, indices, rows):
+        names = "update add sub min max".split()
+        return (
+            [getattr(tf, f"tensor_scatter_nd_{name}")(x, indices, rows) for name in names],
+            tf.scatter_nd(indices, rows, tf.shape(x)),
+            tf.dynamic_stitch([tf.range(tf.shape(x)[0]), indices[:, 0]], [x, rows]),
+            tf.raw_ops.TensorStridedSliceUpdate(
+                input=x, begin=[-1], end=[0], strides=[-2], value=rows[0]
+            ),
+        )
+
+    check(function, Random(["m", 2]), np.int32([[4], [0], [4]]), Random([3, 2]))
+
+
+def test_sizes_that_depend_on_the_data():
+    def function(x, classes):
+        return (
+            tf.where(x > 0),
+            tf.boolean_mask(x, classes > 0),
+            list(tf.unique_with_counts(classes)),
+            tf.dynamic_partition(x, classes, 3),
+            list(tf.compat.v1.setdiff1d(tf.range(5), classes)),
+            list(tf.math.top_k(x, classes[0] + 1)),
+        )
+
+    check(function, Random(["m", "k"]), Random(["m"], "int32", 0, 3))
+
+
+def test_orders():
+    def function(x, targets):
+        order = tf.argsort(x[0])
+        return (
+            tf.math.invert_permutation(order),
+            tf.unravel_index(order, tf.shape(x)),
+            tf.math.in_top_k(targets, x, 2),
+            tf.raw_ops.NthElement(input=x, n=1, reverse=True),
+            [tf.searchsorted(tf.sort(x), x[:, :3], side) for side in ("left", "right")],
+            tf.raw_ops.Bucketize(input=tf.round(x), boundaries=[-1, 0, 0.5]),
+            tf.cumsum(x, 1, exclusive=True, reverse=True),
+            tf.math.cumprod(x),
+        )
+
+    check(function, Random(["m", "k"]), Random(["m"], "int32", -1, 7))

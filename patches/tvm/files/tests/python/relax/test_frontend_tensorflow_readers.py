@@ -65,6 +65,15 @@ def test_saved_model(saved_model, file):
     assert weights(model) == [[2, 3]]
 
 
+def test_a_keras_3_model_saved_by_tensorflow(tmp_path):
+    keras = pytest.importorskip("keras")
+    model = keras.Sequential([keras.Input([3]), keras.layers.Dense(2, use_bias=False)])
+    tf.saved_model.save(model, tmp_path)
+    found = load(tmp_path)
+    (kernel,) = (node for name, node in found.nodes.items() if name.endswith("/kernel"))
+    assert found.weights[kernel]().tolist() == model.get_weights()[0].tolist()
+
+
 def test_function():
     module = Scale()
     model = load(module.__call__)

@@ -70,3 +70,9 @@ def _bisect(bb: Builder, index: Int, blocks: list[_Block], first: int) -> list[V
         lambda: _bisect(bb, index, blocks[:half], first),
         lambda: _bisect(bb, index, blocks[half:], first + half),
     )
+
+
+@operator("DeviceIndex")
+def _device_index(bb: Builder, *, device_names: list[str]) -> Expr:
+    """The selector of a Case with a branch for each kind of device. The CPU's is the plainest."""
+    return from_scalars(bb, [*device_names, "CPU"].index("CPU"), "int32")

@@ -18,11 +18,13 @@
 
 from __future__ import annotations
 
-from tvm.relax import Expr
+from tvm.relax import Expr, op
 
-from ...lowering import Builder, rank
-from ...lowering.gathering import gather_nd, take
+from ...lowering import Builder, cast, dtype_of, from_scalars, ints, rank, scalars
+from ...lowering.gathering import checked_indices, gather_nd, take
+from ...lowering.reshaping import stack
 from ...lowering.reverse_sequence import reverse_sequence
+from ..graph import Node
 from ..operands import fixed_int
 from ..registry import operator
 
@@ -36,13 +38,32 @@ def _gather(
     return take(bb, x, indices, position, batch_dims=batch_dims, negative=False)
 
 
-@operator("GatherNd", "ResourceGatherNd")
-def _gather_nd(bb: Builder, x: Expr, indices: Expr, *, bad_indices_policy: str = "") -> Expr:
-    if bad_indices_policy == "IGNORE":
+def refuse_ignoring(node: Node) -> None:
+    """Refuse a node that would pass over indices that are out of range."""
+    if node.attrs.get("bad_indices_policy") == "IGNORE":
         raise ValueError("ignoring indices that are out of range is not supported")
+
+
+@operator("GatherNd", "ResourceGatherNd")
+def _gather_nd(bb: Builder, x: Expr, indices: Expr, *, node: Node) -> Expr:
+    refuse_ignoring(node)
     return gather_nd(bb, x, indices, negative=False)
 
 
 @operator("ReverseSequence")
 def _reverse_sequence(bb: Builder, x: Expr, lengths: Expr, *, seq_dim: int, batch_dim: int) -> Expr:
     return reverse_sequence(bb, x, lengths, seq_dim, batch_dim)
+
+
+@operator("UnravelIndex")
+def unravel_index(bb: Builder, positions: Expr, shape: Expr) -> Expr:
+    """The coordinates of row-major positions, along a new first axis."""
+    sizes, dtype = ints(bb, shape), dtype_of(positions)
+    bb.require(scalars.all_of(*(size >= 0 for size in sizes)), "a size is negative")
+    rest = cast(bb, checked_indices(bb, positions, scalars.product(sizes), negative=False), dtype)
+    coordinates = []
+    for size in reversed(sizes):
+        divisor = from_scalars(bb, scalars.maximum(size, 1), dtype)
+        coordinates.append(op.floor_mod(rest, divisor))
+        rest = bb.emit(op.floor_divide(rest, divisor))
+    return stack(bb, coordinates[::-1])

@@ -93,7 +93,8 @@ def _all(bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
 
 
 @_reduction("Any")
-def _any(bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
+def any_along(bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
+    """Whether some element along the axes is true."""
     return op.greater(_extreme(True, bb, cast(bb, x, "int32"), axes, keep), const(0, "int32"))
 
 

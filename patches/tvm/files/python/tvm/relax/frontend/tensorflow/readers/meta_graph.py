@@ -62,6 +62,8 @@ def read_saved_model(saved_model: Any, folder: Path, signature: str) -> Model:
         inputs[key] = _feed(tensor, definition.inputs[key])
     model = Model(nodes, Library(meta_graph.graph_def), inputs, tensors(definition.outputs))
     _find_weights(model, meta_graph, folder / "variables" / "variables")
+    if meta_graph.HasField("object_graph_def"):
+        _share_with_originals(model)
     return model
 
 
@@ -107,6 +109,15 @@ def _find_weights(model: Model, meta_graph: Any, prefix: Path) -> None:
             variable, (restored, port) = node.inputs
             key, part = (t.node.attrs["value"].flat[port].decode() for t in restored.inputs[1:])
             model.weights[variable.node] = functools.partial(_load, checkpoint, prefix, key, part)
+
+
+def _share_with_originals(model: Model) -> None:
+    """Of a Keras 3 variable only a copy is restored, whose initializer reads the original."""
+    for node in model.nodes.values():
+        if node.op == "AssignVariableOp" and node.inputs[1].node.op == "ReadVariableOp":
+            copy, original = node.inputs[0].node, node.inputs[1].node.inputs[0].node
+            if copy in model.weights:
+                model.weights.setdefault(original, model.weights[copy])
 
 
 def _load(checkpoint: Callable[[], Any], prefix: Path, key: str, part: str) -> np.ndarray:

@@ -1,0 +1,53 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+# ruff: noqa: E402
+"""Operators on images, against TensorFlow."""
+
+import pytest
+
+tf = pytest.importorskip("tensorflow")
+
+from tvm.relax.frontend.tensorflow.testing import Random, check
+
+IMAGE = Random(["n", "m", "k", 3], low=0, high=1)
+
+
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+def test_patches(padding):
+    def function(x, weight):
+        window = {"strides": [1, 2, 3, 1], "padding": padding}
+        return (
+            tf.image.extract_patches(x, [1, 3, 2, 1], rates=[1, 1, 2, 1], **window),
+            tf.extract_volume_patches(x[None], [1, 1, 2, 3, 1], [1, 1, 2, 1, 1], padding),
+            tf.nn.dilation2d(x, weight, data_format="NHWC", dilations=[1, 2, 1, 1], **window),
+            list(tf.nn.max_pool_with_argmax(tf.round(x * 3), 3, **window)),
+        )
+
+    check(function, IMAGE, Random([2, 3, 3]))
+
+
+def test_colors():
+    def function(x):
+        return (
+            tf.image.rgb_to_hsv(tf.round(x * 3) / 3),
+            tf.image.hsv_to_rgb(x),
+            tf.image.adjust_hue(x, -0.3),
+            tf.image.adjust_saturation(x, 1.7),
+            tf.image.adjust_contrast(x, 0.4),
+        )
+
+    check(function, IMAGE)
