@@ -1,0 +1,326 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""Translates an FX graph node by node. Both importers are built on this."""
+
+import functools
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import fx
+
+import tvm
+from tvm import relax
+
+from ..lowering import as_tensor, cast, conform, dims, dtype_of, scalars
+from ..lowering.creation import iota
+from ..lowering.reshaping import reshape
+from ..lowering.scattering import scatter_nd
+from . import registry
+from .builder import Builder
+from .errors import NodeError, UnsupportedError, describe
+from .handles import Handle, View, leaves, map_leaves, read
+from .operands import Float, Tensor, constant_tensor, is_tensor, stand_in
+
+_IGNORED_KEYWORDS = {
+    *("device", "layout", "memory_format", "pin_memory"),
+    *("non_blocking", "requires_grad"),
+}
+_KEYWORD_ALIASES = {"self": "input", "axis": "dim", "keepdims": "keepdim"}
+_AUGMENTED = {
+    spelling: name
+    for name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".split()
+    for spelling in (f"i{name}", f"__i{name}__")
+}
+_NOT_IN_PLACE = ("and_", "or_", "not_", "is_")
+
+
+class GraphTranslator:
+    """Runs FX graphs on Relax values.
+
+    Attributes
+    ----------
+    block_builder : Builder
+        Where the operators are emitted.
+
+    env : dict
+        The value of each node, for the converters in ``convert_map``.
+
+    params : dict
+        The Relax value of each parameter, and of each constant that has been met.
+
+    convert_map : dict
+        Converters that take a node. They go before the operators in :mod:`.registry`.
+
+    custom_ops : set
+        The functions whose converters also take the importer.
+    """
+
+    def __init__(self) -> None:
+        self.block_builder = Builder()
+        self.env: dict[fx.Node, Any] = {}
+        self.params: dict[torch.Tensor, Tensor] = {}
+        self.convert_map: dict[Any, Callable[..., Any]] = {}
+        self.custom_ops: set[Any] = set()
+        self._attributes: dict[torch.Tensor, Handle] = {}
+
+    def check_supported(self, module: fx.GraphModule) -> None:
+        """Raise one error that lists every operator without a translation, in subgraphs too."""
+        missing = defaultdict(list)
+        graphs = [part for part in module.modules() if isinstance(part, fx.GraphModule)]
+        for node in (node for graph in graphs for node in self._needed(graph.graph)):
+            if node.op.startswith("call") and _key(node) not in self.convert_map:
+                target = _target(node)
+                if not any(registry.resolve(t, True) for t in (_functional(target), target) if t):
+                    missing[_label(target)].append(node)
+        if missing:
+            raise UnsupportedError(missing)
+
+    def run(self, module: fx.GraphModule, inputs: Sequence[Any], *, inner: bool = False) -> Any:
+        """Translate a graph, and return its output with a handle for each tensor.
+
+        An ``inner`` graph is not the user's, so its errors are left to the node that called it.
+        """
+        placeholders = module.graph.find_nodes(op="placeholder")
+        results = dict(zip(placeholders, self.wrap(list(inputs)), strict=True))
+        for node in self._needed(module.graph):
+            if node.op == "output":
+                return _arguments(node, results)[0][0]
+            if node.op == "get_attr":
+                results[node] = self.wrap(_attribute(node))
+            elif node.op != "placeholder":
+                results[node] = (self._translate if inner else self._translate_named)(node, results)
+            self.env[node] = read(results[node])
+        raise ValueError("the graph has no output")
+
+    def call(self, target: Any, *args: Any, **kwargs: Any) -> Any:
+        """Translate a call of a function, a module, or a method that is given by its name."""
+        on_numbers = not any(isinstance(leaf, Handle) for leaf in leaves((args, kwargs)))
+        out = kwargs.pop("out", None)
+        functional = _functional(target)
+        if functional is not None:
+            target, out = functional, args[0] if isinstance(args[0], Handle) else None
+        found = registry.resolve(target, on_numbers)
+        if found is None:
+            raise ValueError(f"{_label(target)} is not supported")
+        if registry.find(target, on_numbers):
+            kwargs = {
+                _KEYWORD_ALIASES.get(key, key): value
+                for key, value in kwargs.items()
+                if key not in _IGNORED_KEYWORDS
+            }
+        if found.is_expansion:
+            result = self.wrap(found.function(self, *args, **kwargs))
+        elif found.view and out is None:
+            args = args or (kwargs.pop("input"),)
+            result = self._views(found, target, args[0], read(args[1:]), read(kwargs))
+        else:
+            result = self.wrap(found.function(self.block_builder, *read(args), **read(kwargs)))
+        return result if out is None else self._store(out, result, found)
+
+    def wrap(self, value: Any) -> Any:
+        """The value with a new handle for each Relax tensor, and the handle of each attribute."""
+
+        def wrap_leaf(leaf: Any) -> Any:
+            if isinstance(leaf, torch.Tensor):
+                if leaf not in self._attributes:
+                    known = self.params[leaf] if leaf in self.params else constant_tensor(leaf)
+                    self._attributes[leaf] = wrap_leaf(known)
+                return self._attributes[leaf]
+            if isinstance(leaf, relax.ShapeExpr):
+                return tuple(map(scalars.unwrap, leaf))
+            if not isinstance(leaf, tvm.ir.Expr) or tvm.ir.is_prim_expr(leaf):
+                return scalars.unwrap(leaf)
+            leaf = as_tensor(self.block_builder, leaf)
+            return Handle(self.block_builder, leaf) if is_tensor(leaf) else leaf
+
+        return map_leaves(wrap_leaf, value)
+
+    def outputs(self, result: Any, unwrap_unit_tuple: bool) -> relax.Expr:
+        """A graph's output as one Relax expression."""
+
+        def expression(value: Any) -> relax.Expr:
+            if isinstance(value, list | tuple | dict):
+                members = value.values() if isinstance(value, dict) else value
+                return relax.Tuple([expression(member) for member in members])
+            if isinstance(value, Float):
+                return value.tensor
+            if value is None:
+                return relax.op.null_value()
+            return value if isinstance(value, tvm.ir.Expr) else scalars.to_expr(value)
+
+        output = expression(read(result))
+        is_unit = isinstance(output, relax.Tuple) and len(output.fields) == 1
+        return output.fields[0] if is_unit and unwrap_unit_tuple else output
+
+    def emit_outputs(self, output: relax.Expr, bind_tuple: bool) -> Any:
+        """End the dataflow block, and return what the function is to return."""
+        if isinstance(output, relax.Tuple) and not bind_tuple:
+            return [self.block_builder.emit_output(field) for field in output.fields]
+        return self.block_builder.emit_output(output)
+
+    def finish(self) -> tvm.IRModule:
+        """The module, without the functions that were added on the way and are not called."""
+        mod = self.block_builder.get()
+        return mod if len(mod.functions) == 1 else relax.transform.DeadCodeElimination()(mod)
+
+    def _needed(self, graph: fx.Graph) -> Iterator[fx.Node]:
+        """The nodes that the output depends on, or that may have an effect."""
+        needed: dict[fx.Node, None] = {}
+        for node in reversed(graph.nodes):
+            if any(user in needed for user in node.users) or not self._is_pure(node):
+                needed[node] = None
+        return reversed(needed)
+
+    def _is_pure(self, node: fx.Node) -> bool:
+        if node.op not in ("call_function", "call_method") or _key(node) in self.custom_ops:
+            return False
+        return not (
+            node.is_impure(impure_random=False)
+            or isinstance(node.target, torch._ops.HigherOrderOperator)
+            or registry.name_of(node.target).startswith(("_check", "setitem", "__setitem__"))
+            or _functional(node.target) is not None
+            or node.kwargs.get("inplace")
+            or node.kwargs.get("out") is not None
+        )
+
+    def _translate_named(self, node: fx.Node, results: dict[fx.Node, Any]) -> Any:
+        try:
+            with self.block_builder.label(describe(node)):
+                return self._translate(node, results)
+        except NodeError:
+            raise
+        except (ValueError, TypeError, IndexError, RuntimeError, AssertionError) as error:
+            raise NodeError(node, _label(_target(node)), error) from error
+
+    def _translate(self, node: fx.Node, results: dict[fx.Node, Any]) -> Any:
+        if _key(node) in self.convert_map:
+            return self._convert(node, results)
+        args, kwargs = self.wrap(_arguments(node, results))
+        result = self.call(_target(node), *args, **kwargs)
+        self.note_example(result, node.meta.get("val"))
+        return result
+
+    def _convert(self, node: fx.Node, results: dict[fx.Node, Any]) -> Any:
+        """Call a converter of ``convert_map``. It writes to an input by changing ``env``."""
+        inputs = {source: read(results[source]) for source in node.all_input_nodes}
+        self.env.update(inputs)
+        converter = self.convert_map[_key(node)]
+        takes_importer = node.op == "call_function" and _key(node) in self.custom_ops
+        result = converter(node, self) if takes_importer else converter(node)
+        for source, value in inputs.items():
+            if isinstance(results[source], Handle) and self.env[source] is not value:
+                results[source].write(self.env[source])
+        return self.wrap(result)
+
+    def note_example(self, result: Any, example: Any) -> None:
+        """Record the sizes that a result had when the graph was traced."""
+        if isinstance(result, Handle) and isinstance(example, torch.Tensor):
+            for size, traced in zip(dims(self.block_builder, result.read()), example.shape):
+                hint = traced if isinstance(traced, int) else traced.node.hint
+                if isinstance(size, tvm.ir.Var) and hint is not None:
+                    self.block_builder.examples.setdefault(size, int(hint))
+
+    def _store(self, out: Handle, result: Handle, found: registry.Operator) -> Handle:
+        bb, old, new = self.block_builder, out.read(), result.read()
+        if not found.view:
+            new = cast(bb, new, dtype_of(old))
+            out.write(conform(bb, new, dims(bb, old), "the result does not fit its destination"))
+        elif not new.same_as(old):
+            out.rebind(new)
+        return out
+
+    def _views(
+        self, found: registry.Operator, target: Any, source: Handle, args: Any, kwargs: Any
+    ) -> Any:
+        """Call an operator whose results share their elements with ``source``."""
+        bb = self.block_builder
+
+        def take(index: int, x: Tensor) -> Tensor:
+            return as_tensor(bb, leaves(found.function(bb, x, *args, **kwargs))[index])
+
+        def put(index: int, x: Tensor, changed: Tensor) -> Tensor:
+            if found.put:
+                return as_tensor(bb, found.put(bb, x, changed, *args, **kwargs))
+            return _put_elements(bb, x, changed, functools.partial(take, index))
+
+        def replay(index: int, x: torch.Tensor) -> torch.Tensor:
+            rest, named = map_leaves(functools.partial(stand_in, bb), (args, kwargs))
+            function = getattr(torch.Tensor, target) if isinstance(target, str) else target
+            return leaves(function(x, *rest, **named))[index]
+
+        def handle(index: int, value: Tensor) -> Handle:
+            value = as_tensor(bb, value)
+            if dtype_of(value) != dtype_of(source.read()):
+                return Handle(bb, value)
+            if value.same_as(source.read()) and not found.may_copy:
+                return source
+            steps = (functools.partial(step, index) for step in (take, put, replay))
+            return Handle(bb, value, View(source, *steps, found.may_copy))  # type: ignore
+
+        result = found.function(bb, source.read(), *args, **kwargs)
+        if isinstance(result, list | tuple):
+            return tuple(handle(index, value) for index, value in enumerate(result))
+        return handle(0, result)
+
+
+def _put_elements(
+    bb: Builder, x: Tensor, changed: Tensor, take: Callable[[Tensor], Tensor]
+) -> Tensor:
+    """Write any view back, by taking the same view of the elements' positions."""
+    shape = dims(bb, x)
+    size, count = scalars.product(shape), scalars.product(dims(bb, changed))
+    positions = reshape(bb, take(reshape(bb, iota(bb, size), shape)), [count, 1])
+    flat = scatter_nd(bb, reshape(bb, x, [size]), positions, reshape(bb, changed, [count]))
+    return reshape(bb, flat, shape)
+
+
+def _functional(target: Any) -> Any:
+    """What an in-place operator computes, or None for any other operator."""
+    name = registry.name_of(target)
+    if name in _AUGMENTED:
+        return _AUGMENTED[name]
+    if not name.endswith("_") or name.endswith("__") or name in _NOT_IN_PLACE or "." in name:
+        return None
+    return name[:-1] if isinstance(target, str) else getattr(torch.ops.aten, name[:-1], name[:-1])
+
+
+def _arguments(node: fx.Node, results: dict[fx.Node, Any]) -> Any:
+    return map_leaves(
+        lambda leaf: results[leaf] if isinstance(leaf, fx.Node) else leaf, (node.args, node.kwargs)
+    )
+
+
+def _attribute(node: fx.Node) -> Any:
+    return operator.attrgetter(node.target)(node.graph.owning_module)
+
+
+def _target(node: fx.Node) -> Any:
+    return _attribute(node) if node.op == "call_module" else node.target
+
+
+def _key(node: fx.Node) -> Any:
+    """What ``convert_map`` calls the node's operator."""
+    if node.op == "call_module":
+        return type(_attribute(node))
+    return getattr(node.target, "__name__", node.target)
+
+
+def _label(target: Any) -> str:
+    return str(target) if isinstance(target, torch._ops.OpOverload) else registry.name_of(target)
