@@ -38,7 +38,7 @@ SIZES = {
     3: [(1, 1, 1, 1), (2, 5, 6, 7)],
 }
 CASES = {
-    "dense": ((3, 3, 20, 70), {"padding": [1, 1, 1, 1]}),
+    "dense": ((3, 3, 20, 70), {"strides": [1, 2], "padding": [1, 1, 1, 1]}),
     "pointwise": ((1, 1, 24, 33), {}),
     "strided pointwise": ((1, 1, 24, 16), {"strides": [2, 2]}),
     "few inputs": ((7, 7, 3, 16), {"strides": [2, 2], "padding": [3, 2, 3, 4]}),

@@ -16,7 +16,6 @@
 # under the License.
 """What the rules for matrix products and convolutions share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from tvm import ir, relax, tirx
@@ -26,6 +25,7 @@ from .epilogue import Epilogue, load_broadcast
 from .graph import Graph, element_type, has_shapes, same_shape, same_size, shape_of
 from .kernel import Kernel
 from .permutations import unpermuted
+from .product import Store
 from .tiling import offset_of, strides_of, unravel
 
 CONVOLUTIONS = ("nn.conv1d", "nn.conv2d", "nn.conv3d")
@@ -104,7 +104,7 @@ class Result:
         self._epilogue = Epilogue.after(k.graph, var, lambda call: is_wide)
         self._array = k.output(self._epilogue.result.ty)
 
-    def write(self, row: ir.Expr) -> Callable[[ir.Expr, ir.Expr, Int | None], None]:
+    def write(self, row: ir.Expr) -> Store:
         """Return a function that stores ``(column, value, count)`` in a row."""
         k = self._k
         start, index = k.let(row * self._columns), unravel(k, row, self._shape[:-1])

@@ -133,7 +133,7 @@ class ColumnPanels(PanelFormat):
 
 
 def gemm_format(machine: Machine, runs: int, depth: Int, columns: int | None) -> RowPanels:
-    """Return the format of the GEMM micro-kernel."""
+    """Return the format of the GEMM micro-kernel for this many columns, if that is known."""
     tile = gemm.Tile.choose(machine, columns)
     return RowPanels(runs, depth, tile.rows, tile.width, gemm.panel_product(machine, tile))
 

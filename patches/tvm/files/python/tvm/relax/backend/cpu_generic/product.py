@@ -27,9 +27,10 @@ from typing import TypeAlias
 from tvm import ir, tirx
 
 from .builder import Array, Int, KernelBuilder, divide_up, int64, static
+from .division import Division, Task
 from .gemm import Block
 from .panels import Matrix, PanelFormat
-from .tiling import divide, each_vector, even_part, offset_of, quotient, unravel
+from .tiling import divide, each_vector, offset_of, quotient, unravel
 
 #: This many float32 elements stay in the second-level cache beside the other operand.
 CACHED_ELEMENTS = 64 * 1024
@@ -37,12 +38,12 @@ CACHED_ELEMENTS = 64 * 1024
 _SHORT_BLOCK = 48
 _LONG_BLOCK = 256
 
-#: ``locate(batch, first, count, last, starts)`` writes where `count` rows start, and returns the
-#: array that they are in. The thread will go on to the rows before `last`.
-Locate: TypeAlias = Callable[[ir.Expr, ir.Expr, ir.Expr, ir.Expr, Array], Array]
+#: Writes where a task's rows start, and returns the array that they are in.
+Locate: TypeAlias = Callable[[Task, Array], Array]
 
-#: ``write(row)`` returns a function that stores ``(column, value, count)`` in that row.
-Write: TypeAlias = Callable[[ir.Expr], Callable[[ir.Expr, ir.Expr, Int | None], None]]
+#: Stores ``(column, value, count)`` in a row, which ``write(row)`` has chosen.
+Store: TypeAlias = Callable[[ir.Expr, ir.Expr, Int | None], None]
+Write: TypeAlias = Callable[[ir.Expr], Store]
 
 
 class Rows(abc.ABC):
@@ -63,14 +64,13 @@ class Rows(abc.ABC):
 def write_row_starts(
     k: KernelBuilder,
     starts: Array,
-    first: ir.Expr,
-    count: ir.Expr,
+    task: Task,
     shape: list[Int],
     strides: list[Int],
     origin: Int,
 ) -> None:
-    """Write where `count` rows from `first` on start, when the rows form a grid of `shape`."""
-    line = k.let(shape[-1])
+    """Write where a task's rows start, when all the rows form a grid of `shape`."""
+    first, count, line = task.first, task.count, k.let(shape[-1])
     with k.loop(quotient(first, line), quotient(first + count - 1, line) + 1) as index:
         start = k.let(origin + offset_of(unravel(k, index, shape[:-1] or [1]), strides[:-1]))
         row = k.let(index * line - first)
@@ -134,91 +134,64 @@ class Columns:
         counts = static(self.count), self.group_columns, self.format.width
         return all(count is not None and count % size == 0 for count in counts)
 
+    def open(self, k: KernelBuilder) -> Callable[..., Array]:
+        """Prepare a thread. ``result(batch, panel, column, width)`` packs a panel if need be."""
+        form, source = self.format, self.source
+        if isinstance(source, Array):
+            return lambda batch, panel, *_: source.at(self.start(batch) + panel * form.size)
+        packed, held = k.scratch(form.size), k.variable(-1)
+
+        def panel_of(batch: ir.Expr, panel: ir.Expr, column: ir.Expr, width: ir.Expr) -> Array:
+            start = k.let(self.start(batch) + column * source.column_stride)
+            with k.when(held.get() != start):
+                held.set(start)
+                form.emit_pack(k, replace(source, array=source.array.at(start)), width, packed)
+            return packed
+
+        return panel_of
+
+    def store(
+        self, k: KernelBuilder, sums: Array, column: ir.Expr, width: ir.Expr, store: Store
+    ) -> None:
+        """Store one row of a panel's sums."""
+        lanes = min(self.format.width, k.machine.lanes())
+
+        def vector(at: ir.Expr, rest: ir.Expr | None) -> None:
+            store(column + at, k.load(sums, at, lanes), rest)
+
+        each_vector(k, width, lanes, vector, whole=self.are_multiples_of(lanes))
+
 
 def emit_product(k: KernelBuilder, rows: Rows, columns: Columns, write: Write) -> None:
     """Emit a product. The rows that `write` gets are numbered through all the batches."""
-    form = columns.format
-    tiles, panels = k.let(divide_up(rows.count, form.height)), k.let(columns.panels)
+    form, panels = columns.format, k.let(columns.panels)
+
+    def prepare(most_rows: ir.Expr) -> Callable[[Task], None]:
+        run_starts, locate = rows.open(k, most_rows)
+        starts, sums = k.scratch(most_rows, "int64"), k.scratch(most_rows * form.width)
+        panel_of = columns.open(k)
+
+        def multiply(task: Task) -> None:
+            a, first = locate(task, starts), k.let(task.batch * rows.count + task.first)
+            with k.loop(task.first_panel, task.end_panel, name="panel") as panel:
+                column, width, shift = columns.place(k, panel)
+                b = panel_of(task.batch, panel, column, width)
+                runs = run_starts, form.runs, form.depth
+                k.call(form.subroutine, *Block(a.at(shift), starts, task.count, *runs, b, sums))
+                with k.loop(task.count, name="row") as row:
+                    part = sums.at(row * form.width)
+                    columns.store(k, part, column, width, write(k.let(first + row)))
+
+        return multiply
+
     # A long block reads large weights fewer times, and a short one writes its result in order.
-    are_weights_large = panels * form.size > CACHED_ELEMENTS
+    weights = k.let(panels * form.size)
     cached_rows = quotient(CACHED_ELEMENTS, tirx.max(int64(rows.fresh_elements), 1))
     long_block = tirx.max(tirx.min(cached_rows, _LONG_BLOCK), _SHORT_BLOCK)
-    most_rows = tirx.Select(are_weights_large, long_block, int64(_SHORT_BLOCK))
-    most_tiles = k.let(divide_up(most_rows, form.height))
+    most_rows = tirx.Select(weights > CACHED_ELEMENTS, long_block, int64(_SHORT_BLOCK))
     # The threads share out the larger operand, so that each reads only its part of it.
-    by_columns = tirx.all(
-        tiles <= most_tiles, panels * form.size > rows.count * rows.fresh_elements
+    prefers_columns = weights > rows.count * rows.fresh_elements
+    work = rows.batch * (rows.count + 1) * panels * (divide_up(form.size, k.machine.lanes()) + 4)
+    Division(rows.batch, rows.count, panels, form.height, most_rows, prefers_columns).run(
+        k, work, prepare
     )
-    shares = k.let(tirx.Select(by_columns, panels, tirx.min(panels, 1)))
-    share_panels = k.let(tirx.Select(by_columns, int64(1), panels))
-
-    def multiply(begin: ir.Expr, end: ir.Expr) -> None:
-        block_rows = k.let(tirx.min(most_tiles, tiles) * form.height)
-        run_starts, locate = rows.open(k, block_rows)
-        starts, sums = k.scratch(block_rows, "int64"), k.scratch(block_rows * form.width)
-        panel_of = _open_panels(k, columns)
-        position = k.variable(begin)
-        with k.repeat_while(lambda: position.get() < end):
-            share, tile = divide(k, position.get(), tiles)
-            batch, share = divide(k, share, shares)
-            remaining = k.let(tirx.min(end - position.get(), tiles - tile))
-            taken = k.let(even_part(remaining, most_tiles))
-            position.set(position.get() + taken)
-            first = k.let(tile * form.height, "first")
-            count = k.let(tirx.min(taken * form.height, rows.count - first))
-            last = k.let(tirx.min(first + remaining * form.height, rows.count))
-            a = locate(batch, first, count, last, starts)
-            with k.loop(share, share + share_panels, name="panel") as panel:
-                column, width, shift = columns.place(k, panel)
-                b = panel_of(batch, panel, column, width)
-                block = Block(
-                    a.at(shift), starts, count, run_starts, form.runs, form.depth, b, sums
-                )
-                k.call(form.subroutine, *block)
-                write_block(
-                    k, columns, sums, batch * rows.count + first, count, column, width, write
-                )
-
-    steps = divide_up(form.size, k.machine.lanes()) + 4
-    k.parallel(
-        rows.batch * shares * tiles, rows.batch * (rows.count + 1) * panels * steps, multiply
-    )
-
-
-def write_block(
-    k: KernelBuilder,
-    columns: Columns,
-    sums: Array,
-    first: ir.Expr,
-    count: ir.Expr,
-    column: ir.Expr,
-    width: ir.Expr,
-    write: Write,
-) -> None:
-    """Store the sums of `count` rows from `first` on, and `width` columns from `column` on."""
-    stride = columns.format.width
-    lanes = min(stride, k.machine.lanes())
-    with k.loop(count, name="row") as row:
-        store = write(k.let(first + row))
-
-        def vector(at: ir.Expr, rest: ir.Expr | None) -> None:
-            store(column + at, k.load(sums, row * stride + at, lanes), rest)
-
-        each_vector(k, width, lanes, vector, whole=columns.are_multiples_of(lanes))
-
-
-def _open_panels(k: KernelBuilder, columns: Columns) -> Callable[..., Array]:
-    """Prepare a thread, and return a function that emits a panel, packing it if need be."""
-    form, source = columns.format, columns.source
-    if isinstance(source, Array):
-        return lambda batch, panel, *_: source.at(columns.start(batch) + panel * form.size)
-    packed, held = k.scratch(form.size), k.variable(-1)
-
-    def panel_of(batch: ir.Expr, panel: ir.Expr, column: ir.Expr, width: ir.Expr) -> Array:
-        start = k.let(columns.start(batch) + column * source.column_stride)
-        with k.when(held.get() != start):
-            held.set(start)
-            form.emit_pack(k, replace(source, array=source.array.at(start)), width, packed)
-        return packed
-
-    return panel_of

@@ -22,6 +22,7 @@ from dataclasses import dataclass
 from tvm import ir, tirx
 
 from .builder import Array, Int, KernelBuilder, int64
+from .division import Task
 from .product import Locate, Rows, write_row_starts
 from .tiling import divide, offset_of, quotient, strides_of, unravel
 
@@ -139,11 +140,11 @@ class Windows(Rows):
             k.store(run_starts, run, offset_of(taps, strides[1:]))
         band = _Band(k, image, most_rows, self._overrun) if self._is_copied else None
 
-        def locate(_: Int, first: ir.Expr, count: ir.Expr, last: ir.Expr, starts: Array) -> Array:
+        def locate(task: Task, starts: Array) -> Array:
             shape = [image.batch, *(axis.windows for axis in axes)]
             steps = [strides[0], *(axis.stride * s for axis, s in zip(axes, strides[1:]))]
-            skipped = band.cover(first, first + count, last) if band else 0
-            write_row_starts(k, starts, first, count, shape, steps, -skipped)
+            skipped = band.cover(task) if band else 0
+            write_row_starts(k, starts, task, shape, steps, -skipped)
             return band.array if band else image.array
 
         return run_starts, locate
@@ -164,12 +165,15 @@ class _Band:
         self.array = k.scratch(self._capacity * self._slab_size + overrun)
         self._begin, self._end = k.variable(0), k.variable(0)
 
-    def cover(self, first: ir.Expr, end: ir.Expr, last: ir.Expr) -> ir.Expr:
-        """Hold the windows from `first` to `end`, and return how many elements lie before."""
+    def cover(self, task: Task) -> ir.Expr:
+        """Hold a task's windows, and return how many elements lie before."""
         k, reach = self._k, self._image.axes[0].reach
-        low, high = self._first_slab(first), self._first_slab(end - 1) + reach
+        low, high = (
+            self._first_slab(task.first),
+            self._first_slab(task.first + task.count - 1) + reach,
+        )
         with k.when(tirx.any(low < self._begin.get(), high > self._end.get())):
-            stop = k.let(tirx.min(low + self._capacity, self._first_slab(last - 1) + reach))
+            stop = k.let(tirx.min(low + self._capacity, self._first_slab(task.last - 1) + reach))
             self._image.copy_padded(k, low, stop, self.array)
             self._begin.set(low)
             self._end.set(stop)

@@ -54,7 +54,7 @@ def _convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
         columns = Columns(
             form,
             outputs,
-            _weights(k, weight, form),
+            read_weights(k, weight, form),
             group_columns=form.width,
             group_depth=form.width,
         )
@@ -66,7 +66,7 @@ def _convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
         )
         windows = Windows(image, joins_taps)
         group = {"group_columns": outputs // groups, "group_depth": inputs} if groups > 1 else {}
-        columns = Columns(form, outputs, _weights(k, weight, form, groups), **group)
+        columns = Columns(form, outputs, read_weights(k, weight, form, groups), **group)
     emit_product(k, windows, columns, result.write)
     result.finish()
 
@@ -105,7 +105,10 @@ def read_image(k: Kernel, var: relax.Var, call: ir.Call) -> Image:
     return Image(k.input(as_float32(k.graph, x)), batch, axes, inputs * attrs.groups)
 
 
-def _weights(k: Kernel, weight: relax.Expr, form: PanelFormat, groups: int = 1) -> Array | Matrix:
+def read_weights(
+    k: Kernel, weight: relax.Expr, form: PanelFormat, groups: int = 1
+) -> Array | Matrix:
+    """Return a convolution's weights, packed if they are constant."""
     outputs, values = shape_of(weight)[-1], k.graph.constant(weight)
     if values is None:
         return Matrix(k.input(as_float32(k.graph, weight)), outputs, 1)

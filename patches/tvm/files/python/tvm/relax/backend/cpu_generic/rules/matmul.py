@@ -22,6 +22,7 @@ from tvm import ir, relax
 
 from ..builder import Array, Int, KernelBuilder, int64, static
 from ..contraction import Operand, Result, as_float32, is_supported, require_equal
+from ..division import Task
 from ..graph import Graph, constant, shape_of
 from ..kernel import Kernel
 from ..panels import Matrix, fastest_format
@@ -80,9 +81,9 @@ class _MatrixRows(Rows):
         run_starts = k.scratch(1, "int64")
         k.store(run_starts, 0, int64(0))
 
-        def locate(batch: ir.Expr, first: ir.Expr, count: ir.Expr, _: Int, starts: Array) -> Array:
-            origin = self._operand.batch_start(self._k, batch, self._batch_shape)
-            write_row_starts(k, starts, first, count, self._shape, self._strides, origin)
+        def locate(task: Task, starts: Array) -> Array:
+            origin = self._operand.batch_start(self._k, task.batch, self._batch_shape)
+            write_row_starts(k, starts, task, self._shape, self._strides, origin)
             return self._k.input(self._operand.tensor)
 
         return run_starts, locate
