@@ -22,12 +22,12 @@ import pytest
 import tvm.testing
 from tvm import relax
 from tvm.relax import op
+from tvm.relax.backend.cpu_generic.contraction import channels_last_convolution as conv
 from tvm.relax.backend.cpu_generic.product_testing import (
     HOST,
     PLAIN,
     Compiled,
     assert_close,
-    conv,
     convolve,
     noise,
 )

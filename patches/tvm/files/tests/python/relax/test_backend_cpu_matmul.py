@@ -90,6 +90,18 @@ def test_heads_are_read_in_place_and_a_mask_is_broadcast():
         assert_close(run(q, k, mask), np.einsum("bshd,bthd->bhst", q, k) + mask)
 
 
+def test_constant_scales_join_the_weights():
+    weight, (a, b, c, d), rows = noise(9, 20), noise(4, 20), noise(5, 1)
+
+    def affine(y, const):
+        return (const(c) - const(b) * (y + const(a)) / const(np.float32(3)) - const(d)) * const(
+            rows
+        )
+
+    run = Compiled(lambda bb, x: affine(op.matmul(x, relax.const(weight)), relax.const), [5, 9])
+    assert_close(run(noise(5, 9)), affine(noise(5, 9) @ weight, np.asarray))
+
+
 def test_float16_is_summed_in_float32():
     weight = np.ones((5000, 9), "float16")
     run = Compiled(lambda bb, x: op.matmul(x, relax.const(weight)), (["m", 5000], "float16"))

@@ -16,7 +16,8 @@
 # under the License.
 """What the rules for matrix products and convolutions share."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import Any
 
 from tvm import ir, relax, tirx
 
@@ -24,9 +25,8 @@ from .builder import Int, int64, lanes_of, static
 from .epilogue import Epilogue, load_broadcast
 from .graph import Graph, element_type, has_shapes, same_shape, same_size, shape_of
 from .kernel import Kernel
-from .permutations import unpermuted
 from .product import Store
-from .tiling import offset_of, strides_of, unravel
+from .tiling import unravel
 
 CONVOLUTIONS = ("nn.conv1d", "nn.conv2d", "nn.conv3d")
 
@@ -35,6 +35,13 @@ def channels_last(rank: int) -> tuple[str, str]:
     """Return the layouts of data and of weights that the convolution kernels want."""
     spatial = "DHW"[2 - rank :]
     return f"N{spatial}C", f"{spatial}IO"
+
+
+def channels_last_convolution(x: relax.Expr, weight: relax.Expr, **attrs: Any) -> relax.Expr:
+    """Return the call of a convolution in those layouts."""
+    data, kernel = channels_last(weight.ty.ndim)
+    operator = getattr(relax.op.nn, f"conv{weight.ty.ndim - 2}d")
+    return operator(x, weight, data_layout=data, kernel_layout=kernel, **attrs)
 
 
 def is_supported(call: ir.Call) -> bool:
@@ -56,30 +63,22 @@ def require_equal(k: Kernel, a: Int, b: Int, message: str) -> None:
         k.require(tirx.EQ(int64(a), int64(b)), message)
 
 
-@dataclass(frozen=True)
-class Operand:
-    """A tensor that is read with its axes in another order."""
+def apply_in_row(
+    k: Kernel, epilogue: Epilogue, row: ir.Expr
+) -> Callable[[ir.Expr, ir.Expr, Int | None], ir.Expr]:
+    """Return a function that applies an epilogue to ``(column, value, count)`` in a row."""
+    shape = shape_of(epilogue.source)
+    index = unravel(k, row, shape[:-1]) if epilogue.operands else []
 
-    tensor: relax.Expr
-    shape: list[Int]
-    strides: list[Int]
-    is_in_order: bool = True
+    def apply(column: ir.Expr, value: ir.Expr, count: Int | None) -> ir.Expr:
+        def load(tensor: relax.Expr) -> ir.Expr:
+            if same_shape(shape_of(tensor), shape):
+                return k.load(k.input(tensor), row * shape[-1] + column, lanes_of(value), count)
+            return load_broadcast(k, tensor, [*index, column], lanes_of(value), count)
 
-    @staticmethod
-    def of(graph: Graph, tensor: relax.Expr, *unit_axes: int) -> "Operand":
-        """Look through a `permute_dims`, if one of `unit_axes` then has consecutive elements."""
-        shape, (source, axes) = shape_of(tensor), unpermuted(graph, tensor)
-        if axes:
-            strides = [strides_of(shape_of(source))[axis] for axis in axes]
-            if any(static(strides[axis]) == 1 for axis in unit_axes):
-                return Operand(source, shape, strides, is_in_order=False)
-        return Operand(tensor, shape, strides_of(shape))
+        return epilogue.apply(k, value, load)
 
-    def batch_start(self, k: Kernel, batch: ir.Expr, batch_shape: list[Int]) -> ir.Expr:
-        """Return where a matrix starts, when the other axes are broadcast to `batch_shape`."""
-        pairs = zip(self.shape[:-2], self.strides)
-        strides = [0 if static(size) == 1 else stride for size, stride in pairs]
-        return k.let(offset_of(unravel(k, batch, batch_shape)[::-1], strides[::-1]))
+    return apply
 
 
 class Result:
@@ -98,7 +97,7 @@ class Result:
     """
 
     def __init__(self, k: Kernel, var: relax.Var, columns: Int) -> None:
-        self._k, self._shape, self._columns = k, shape_of(var), columns
+        self._k, self._columns = k, columns
         # With a few columns, the operators run faster on their own, along the rows.
         is_wide = static(columns) not in (1, 2, 3)
         self._epilogue = Epilogue.after(k.graph, var, lambda call: is_wide)
@@ -106,18 +105,11 @@ class Result:
 
     def write(self, row: ir.Expr) -> Store:
         """Return a function that stores ``(column, value, count)`` in a row."""
-        k = self._k
-        start, index = k.let(row * self._columns), unravel(k, row, self._shape[:-1])
-
-        def store(column: ir.Expr, value: ir.Expr, count: Int | None) -> None:
-            def load(tensor: relax.Expr) -> ir.Expr:
-                if same_shape(shape_of(tensor), self._shape):
-                    return k.load(k.input(tensor), start + column, lanes_of(value), count)
-                return load_broadcast(k, tensor, [*index, column], lanes_of(value), count)
-
-            k.store(self._array, start + column, self._epilogue.apply(k, value, load), count)
-
-        return store
+        k, apply = self._k, apply_in_row(self._k, self._epilogue, row)
+        array = self._array.at(k.let(row * self._columns))
+        return lambda column, value, count: k.store(
+            array, column, apply(column, value, count), count
+        )
 
     def finish(self) -> None:
         """Put the kernel in the place of the product and its operators."""

@@ -25,7 +25,6 @@ import tvm
 from tvm import relax
 from tvm.relax.frontend.lowering.testing import Signature, trace
 
-from .contraction import channels_last
 from .graph import operator_name
 from .pipeline import kernel_passes
 
@@ -89,10 +88,3 @@ def convolve(
         with np.errstate(invalid="ignore"):
             total += np.einsum("...gi,igo->...go", part, weight[tap].reshape(inputs, groups, -1))
     return total.reshape(len(x), *sizes, outputs)
-
-
-def conv(x: relax.Expr, weight: relax.Expr, **attrs: Any) -> relax.Expr:
-    """Return the call of a channels-last convolution."""
-    data, kernel = channels_last(weight.ty.ndim)
-    operator = getattr(relax.op.nn, f"conv{weight.ty.ndim - 2}d")
-    return operator(x, weight, data_layout=data, kernel_layout=kernel, **attrs)

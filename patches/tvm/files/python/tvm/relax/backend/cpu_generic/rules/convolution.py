@@ -17,12 +17,14 @@
 """Channels-last convolutions, as products of their windows and their weights."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from tvm import ir, relax
 
 from ..builder import Array
+from ..column_scales import absorb_scales
 from ..contraction import (
     CONVOLUTIONS,
     Result,
@@ -43,30 +45,24 @@ from ..windows import Axis, Image, Windows
 def _convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
     if not has_kernel(call):
         return
-    k = Kernel(graph, "convolution")
-    weight, groups = call.args[1], call.attrs.groups
-    *taps, inputs, outputs = shape_of(weight)
+    k, groups = Kernel(graph, "convolution"), call.attrs.groups
+    *taps, inputs, outputs = shape_of(call.args[1])
     image = read_image(k, var, call)
-    result = Result(k, var, outputs)
     if groups > 1 and inputs == 1 and outputs == groups:
         form: PanelFormat = depthwise_format(k.machine, math.prod(taps), groups)
         windows = Windows(image, joins_taps=False, overrun=-groups % form.width)
-        columns = Columns(
-            form,
-            outputs,
-            read_weights(k, weight, form),
-            group_columns=form.width,
-            group_depth=form.width,
-        )
+        columns = Columns(form, outputs, read_weights(k, var, call, form))
+        columns = replace(columns, group_columns=form.width, group_depth=form.width)
     else:
         joins_taps = groups == 1 and image.axes[-1].dilation == 1
         joined = taps[-1] if joins_taps else 1
-        form = fastest_format(
-            k.machine, math.prod(taps) // joined, inputs * joined, outputs // groups
-        )
+        runs, depth = math.prod(taps) // joined, inputs * joined
+        form = fastest_format(k.machine, runs, depth, outputs // groups)
         windows = Windows(image, joins_taps)
-        group = {"group_columns": outputs // groups, "group_depth": inputs} if groups > 1 else {}
-        columns = Columns(form, outputs, read_weights(k, weight, form, groups), **group)
+        columns = Columns(form, outputs, read_weights(k, var, call, form, groups))
+        if groups > 1:
+            columns = replace(columns, group_columns=outputs // groups, group_depth=inputs)
+    result = Result(k, var, outputs)
     emit_product(k, windows, columns, result.write)
     result.finish()
 
@@ -106,11 +102,12 @@ def read_image(k: Kernel, var: relax.Var, call: ir.Call) -> Image:
 
 
 def read_weights(
-    k: Kernel, weight: relax.Expr, form: PanelFormat, groups: int = 1
+    k: Kernel, var: relax.Var, call: ir.Call, form: PanelFormat, groups: int = 1
 ) -> Array | Matrix:
-    """Return a convolution's weights, packed if they are constant."""
+    """Return a convolution's weights, packed if they are constant. Call it before `Result`."""
+    weight = call.args[1]
     outputs, values = shape_of(weight)[-1], k.graph.constant(weight)
     if values is None:
         return Matrix(k.input(as_float32(k.graph, weight)), outputs, 1)
-    matrices = values.reshape(-1, groups, outputs // groups).swapaxes(0, 1)
-    return k.input(constant(form.pack(matrices)))
+    matrices = absorb_scales(k.graph, var, values).reshape(-1, groups, outputs // groups)
+    return k.input(constant(form.pack(matrices.swapaxes(0, 1))))

@@ -49,10 +49,11 @@ def _fast_convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
         return
 
     k = Kernel(graph, "fast_convolution")
-    image, result = read_image(k, var, call), Result(k, var, outputs)
+    image = read_image(k, var, call)
     windows = Windows(image, joins_taps=False)
     form = gemm_format(k.machine, math.prod(taps), inputs, plan.width)
-    columns = Columns(form, outputs, read_weights(k, call.args[1], form))
+    columns = Columns(form, outputs, read_weights(k, var, call, form))
+    result = Result(k, var, outputs)
     tiled, failed = TiledConvolution(k, plan, image, columns), k.scratch(1, "int32")
     is_faster = k.let(tiled.work < windows.count * row_work)
     k.store(failed, 0, tirx.Not(is_faster).astype("int32"))
