@@ -17,7 +17,7 @@
 """What the kernel generators need to know about a CPU."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tvm import DataType
 from tvm.target import Target, codegen
@@ -40,12 +40,16 @@ class Machine:
 
     converts_float16 : bool
         Whether one instruction converts a vector between float16 and float32.
+
+    yield_function : str
+        The function of the operating system that lets another thread have the core.
     """
 
     vector_bytes: int
     registers: int
     has_masks: bool
     converts_float16: bool
+    yield_function: str = "sched_yield"
 
     @staticmethod
     def of(target: Target) -> "Machine":
@@ -61,6 +65,11 @@ class Machine:
 def _describe(target_json: str) -> Machine:
     target = Target(target_json)
     triple = str(target.attrs.get("mtriple", "")) or codegen.llvm_get_system_triple()
+    machine = _vector_unit(target, triple)
+    return replace(machine, yield_function="SwitchToThread") if "windows" in triple else machine
+
+
+def _vector_unit(target: Target, triple: str) -> Machine:
     if triple.startswith(("aarch64", "arm64")):
         return Machine(16, 32, has_masks=False, converts_float16=True)
     if triple.startswith("x86_64"):

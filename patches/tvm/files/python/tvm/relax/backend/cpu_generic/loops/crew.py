@@ -1,0 +1,174 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""Threads that take the same rows through a loop, each for its own columns."""
+
+import functools
+from collections.abc import Callable
+
+from tvm import ir, tirx
+
+from ..builder import Array, Int, KernelBuilder, Subroutine, divide_up, int64
+from ..machine import Machine
+
+MOST_THREADS = 64
+#: The number of float32 elements that hold one thread's signals, well apart from the next one's.
+SIGNAL_SIZE = 32
+
+# The signals: how many meetings the thread has come to, at how many it had to wait long, and
+# which one is the crew's last.
+_ARRIVALS, _STALLS, _LAST = range(3)
+# Past this many looks at a signal, its thread has probably lost its core.
+_PATIENCE = 1 << 17
+_THREAD_SPAN = 1 << 30
+
+# TIR has no atomic operations for CPUs.
+_ATOMICS = """
+define linkonce_odr void @tvm_loop_signal(ptr %place, i64 %value) {
+  store atomic i64 %value, ptr %place release, align 8
+  ret void
+}
+define linkonce_odr i64 @tvm_loop_observe(ptr %place) {
+  %value = load atomic i64, ptr %place acquire, align 8
+  ret i64 %value
+}
+"""
+
+
+def on_each_thread(k: KernelBuilder, work: Int, body: Callable[[ir.Expr, ir.Expr], None]) -> None:
+    """Emit ``body(thread, threads)``. There is one thread, unless `work` is worth more."""
+
+    def identify(begin: ir.Expr, end: ir.Expr) -> None:
+        size = k.let(end - begin)
+        thread, threads = (
+            k.let(tirx.truncdiv(x + size // 2, size)) for x in (begin, int64(_THREAD_SPAN))
+        )
+        with k.when(thread < MOST_THREADS):
+            body(thread, k.let(tirx.min(threads, MOST_THREADS)))
+
+    k.parallel(_THREAD_SPAN, work, identify)
+
+
+def part_of(count: Int, part: Int, parts: Int) -> ir.Expr:
+    """Return where one of some nearly equal parts of ``range(count)`` begins."""
+    return tirx.truncdiv(int64(count) * part, int64(parts))
+
+
+def clear_signals(k: KernelBuilder, signals: Array) -> None:
+    """Prepare the signals of all threads."""
+    with k.loop(MOST_THREADS) as thread:
+        k.store(signals, thread * SIGNAL_SIZE, tirx.Broadcast(tirx.FloatImm("float32", 0.0), 8))
+
+
+class Crew:
+    """One thread's view of its crew.
+
+    Waiting for a thread that has no core costs far more than its help is worth. When that
+    happens often, the crew breaks up, and its first member goes on alone.
+
+    Parameters
+    ----------
+    k : KernelBuilder
+        Where to emit code.
+
+    signals : Array
+        The signals of the first member, which those of the others follow.
+
+    member, members : Expr
+        This thread's number in the crew, and the crew's size.
+
+    work : Int
+        About how many cycles lie between two meetings.
+    """
+
+    def __init__(
+        self, k: KernelBuilder, signals: Array, member: ir.Expr, members: ir.Expr, work: Int
+    ) -> None:
+        self._k, self._signals, self._member, self._members = k, signals, member, members
+        self._patience = k.let(work + _PATIENCE)
+        self._together = k.variable((members > 1).astype("int32"), "together")
+
+    def share(self, vectors: Int, granule: int) -> Callable[[], tuple[ir.Expr, ir.Expr]]:
+        """Return a function that emits this thread's current part of ``range(vectors)``."""
+        k, granules = self._k, divide_up(vectors, granule)
+        begin, end = (
+            k.let(tirx.min(part_of(granules, part, self._members) * granule, vectors))
+            for part in (self._member, self._member + 1)
+        )
+        all_or_none = k.let(tirx.Select(self._member > 0, int64(0), int64(vectors)))
+
+        def current() -> tuple[ir.Expr, ir.Expr]:
+            together = self._together.get() > 0
+            return (
+                k.let(tirx.Select(together, begin, int64(0))),
+                k.let(tirx.Select(together, end, all_or_none)),
+            )
+
+        return current
+
+    def meet(self) -> None:
+        """Wait until the whole crew is here, and see what it has written."""
+        k = self._k
+        with k.when(self._together.get() > 0):
+            answer = k.scratch(1, "int32", "goes_on")
+            k.call(
+                _meeting(k.machine),
+                self._signals,
+                self._member,
+                self._members,
+                self._patience,
+                answer,
+            )
+            self._together.set(k.load(answer, 0))
+
+
+@functools.cache
+def _meeting(machine: Machine) -> Subroutine:
+    k = KernelBuilder(machine)
+    signals = k.pointer("float32", "signals")
+    member, members, patience = (
+        k.scalar(ir.Var(n, "int64")) for n in ("member", "members", "patience")
+    )
+    goes_on = k.pointer("int32", "goes_on")
+    k.emit(tirx.AttrStmt(0, "pragma_import_llvm", ir.StringImm(_ATOMICS), tirx.Evaluate(0)))
+
+    def address(thread: Int, which: int) -> ir.Expr:
+        return signals.at(thread * SIGNAL_SIZE + 2 * which).address()
+
+    def observe(thread: Int, which: int) -> ir.Expr:
+        return k.let(tirx.call_extern("int64", "tvm_loop_observe", address(thread, which)))
+
+    def signal(which: int, value: ir.Expr) -> None:
+        k.emit(
+            tirx.Evaluate(
+                tirx.call_extern("void", "tvm_loop_signal", address(member, which), value)
+            )
+        )
+
+    number, stalls = k.let(observe(member, _ARRIVALS) + 1), observe(member, _STALLS)
+    with k.when(stalls > 2 + number // 64):
+        signal(_LAST, number)
+    signal(_ARRIVALS, number)
+    looks = k.variable(0, "looks")
+    with k.loop(members, name="other") as other:
+        with k.repeat_while(lambda: observe(other, _ARRIVALS) < number):
+            looks.set(looks.get() + 1)
+            with k.when(looks.get() > patience):
+                k.emit(tirx.Evaluate(tirx.call_extern("int32", machine.yield_function)))
+    with k.when(looks.get() > patience):
+        signal(_STALLS, stalls + 1)
+    k.store(goes_on, 0, tirx.NE(observe(0, _LAST), number).astype("int32"))
+    return k.finish_subroutine("loop_meeting")

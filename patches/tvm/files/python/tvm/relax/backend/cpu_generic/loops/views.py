@@ -1,0 +1,188 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""Where the elements come from, for operators that only move them."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from tvm import ir, relax, s_tir, tirx
+from tvm.relax.frontend.lowering import scalars
+
+from ..builder import Int, int64
+from ..graph import has_shapes, operator_name, same_size, shape_of
+from .scope import Scope, substitute
+
+Index: TypeAlias = Sequence[Int]
+Element: TypeAlias = tuple[relax.Expr, Index]
+
+
+def is_one(size: Int) -> bool:
+    """Return whether a size is the constant 1."""
+    return scalars.same(size, 1)
+
+
+def flatten(index: Index, shape: Index) -> Int:
+    """Return the row-major position of an element."""
+    offset: Int = 0
+    for position, size in zip(index, shape, strict=True):
+        offset = offset * size + position
+    return offset
+
+
+def unflatten(offset: Int, shape: Index) -> list[Int]:
+    """Return the index of the element at a row-major position."""
+    index = []
+    for size in shape[:0:-1]:
+        index.append(offset % size)
+        offset = offset // size
+    return [offset, *index[::-1]][: len(shape)]
+
+
+def broadcast_index(tensor: relax.Expr, index: Index) -> list[Int]:
+    """Return the index into a tensor that broadcasts to a larger one."""
+    shape = shape_of(tensor)
+    return [0 if is_one(n) else i for n, i in zip(shape, index[len(index) - len(shape) :])]
+
+
+def source_of(scope: Scope, tensor: relax.Expr, index: Index) -> Element | None:
+    """Return the element that one of a tensor's is a copy of, if its operator is a view."""
+    value = scope.definition(tensor)
+    if isinstance(value, ir.TupleGetItem):
+        return _split(scope.definition(value.tuple_value), value.index, index)
+    view = _VIEWS.get(operator_name(value))
+    if operator_name(value) == "call_tir" and isinstance(value.ty, relax.TensorType):
+        return _copying_kernel(scope.function(value.args[0]), value, index)
+    return view(value, list(index)) if view and has_shapes(value) else None
+
+
+def _moved(index: Index, axis: int, position: Int) -> list[Int]:
+    moved = list(index)
+    moved[axis] = position
+    return moved
+
+
+def _split(call: relax.Expr, part: int, index: Index) -> Element | None:
+    if operator_name(call) != "split" or not has_shapes(call):
+        return None
+    axis = call.attrs.axis
+    start = sum(scalars.unwrap(ty.shape.values[axis]) for ty in call.ty.fields[:part])
+    return call.args[0], _moved(index, axis, index[axis] + start)
+
+
+def _permute_dims(call: ir.Call, index: list[Int]) -> Element:
+    axes = range(len(index))[::-1] if call.attrs.axes is None else call.attrs.axes
+    positions = {int(axis) % len(index): position for axis, position in zip(axes, index)}
+    return call.args[0], [positions[axis] for axis in range(len(index))]
+
+
+def _reshape(call: ir.Call, index: list[Int]) -> Element:
+    source = shape_of(call.args[0])
+    old = [size for size in source if not is_one(size)]
+    new = [(position, size) for position, size in zip(index, shape_of(call)) if not is_one(size)]
+    front: list[Int] = []
+    back: list[Int] = []
+    for end, kept in ((0, front), (-1, back)):
+        while old and new and same_size(old[end], new[end][1]):
+            kept.append(new.pop(end)[0])
+            old.pop(end)
+    middle = unflatten(flatten([i for i, _ in new], [size for _, size in new]), old)
+    positions = iter([*front, *middle, *back[::-1]])
+    return call.args[0], [0 if is_one(size) else next(positions) for size in source]
+
+
+def _strided_slice(call: ir.Call, index: list[Int]) -> Element | None:
+    x, *columns = call.args
+    if not all(isinstance(column, ir.Tuple) for column in columns):
+        return None
+    axes, begins, _, *given = ([scalars.unwrap(i) for i in column.fields] for column in columns)
+    for axis, begin, stride in zip(map(int, axes), begins, given[0] if given else [1] * len(axes)):
+        size = shape_of(x)[axis]
+        if not scalars.is_static(stride):
+            return None
+        if not call.attrs.assume_inbound or (scalars.is_static(begin) and begin < 0):
+            begin = scalars.select(begin < 0, scalars.maximum(begin + size, 0), begin)
+            begin = begin if stride > 0 else scalars.minimum(begin, size - 1)
+        index[axis] = begin + index[axis] * stride
+    return x, index
+
+
+def _flip(call: ir.Call, index: list[Int]) -> Element:
+    axis = int(call.attrs.axis)
+    return call.args[0], _moved(index, axis, shape_of(call)[axis] - 1 - index[axis])
+
+
+def _take(call: ir.Call, index: list[Int]) -> Element | None:
+    x, indices = call.args
+    if call.attrs.axis is None or not isinstance(indices, ir.GenericConst):
+        return None
+    picked, axis = indices.value.numpy(), int(call.attrs.axis) % len(shape_of(x))
+    if picked.size != 1 or picked.item() < 0 or call.attrs.mode != "fast":
+        return None
+    return x, [*index[:axis], picked.item(), *index[axis + np.ndim(picked) :]]
+
+
+def _tile(call: ir.Call, index: list[Int]) -> Element:
+    shape = shape_of(call.args[0])
+    trailing = list(zip(index, shape_of(call)))[len(index) - len(shape) :]
+    return call.args[0], [i if same_size(n, m) else i % n for (i, m), n in zip(trailing, shape)]
+
+
+def _copying_kernel(function: tirx.PrimFunc, call: ir.Call, index: Index) -> Element | None:
+    """Read a kernel of the form ``output[i] = input[f(i)]``, as importers emit for a slice."""
+    body, counters = function.body, []
+    while isinstance(body, tirx.For | s_tir.SBlockRealize):
+        if isinstance(body, tirx.For):
+            counters.append(body.loop_var)
+            body = body.body
+        else:
+            realize, body = body, body.block.body
+    if not (counters and isinstance(body, tirx.BufferStore) and "s_tir" in function.attrs):
+        return None
+    axes, load = [axis.var for axis in realize.block.iter_vars], body.value
+    if not (
+        isinstance(load, ir.TensorLoad)
+        and all(
+            scalars.same(a, b) for a, b in ((body.indices, axes), (realize.iter_values, counters))
+        )
+    ):
+        return None
+    arguments = dict(zip(function.params, [*call.args[1].fields, call]))
+    values = dict(zip(axes, map(int64, index)))
+    for param, argument in arguments.items():
+        if not tirx.is_buffer_var(param):
+            values[param] = argument
+        elif not isinstance(argument.ty.shape, relax.ShapeExpr):
+            return None
+        else:
+            sizes = zip(param.shape, argument.ty.shape.values)
+            values.update((var, size) for var, size in sizes if isinstance(var, ir.Var))
+    if not set(scalars.variables(*load.indices)) <= set(values):
+        return None
+    return arguments[load.source], [substitute(position, values) for position in load.indices]
+
+
+_VIEWS: dict[str, Callable[[ir.Call, list[Int]], Element | None]] = {
+    **dict.fromkeys(("reshape", "squeeze", "expand_dims", "flatten"), _reshape),
+    "broadcast_to": lambda call, index: (call.args[0], broadcast_index(call.args[0], index)),
+    "flip": _flip,
+    "permute_dims": _permute_dims,
+    "strided_slice": _strided_slice,
+    "take": _take,
+    "tile": _tile,
+}
