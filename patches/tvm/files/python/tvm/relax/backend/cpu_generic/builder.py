@@ -16,8 +16,7 @@
 # under the License.
 """Write low-level TIR from Python, one statement at a time."""
 
-import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -78,6 +77,11 @@ def broadcast(value: ir.Expr, lanes: int) -> ir.Expr:
     return value if lanes_of(value) == lanes else tirx.Broadcast(value, lanes)
 
 
+def shuffle(vectors: Sequence[ir.Expr], lanes: Iterable[int]) -> ir.Expr:
+    """Return some lanes of several vectors, which are numbered as if they were joined."""
+    return tirx.Shuffle(list(vectors), [tirx.IntImm("int32", lane) for lane in lanes])
+
+
 def first_lanes(count: Int, lanes: int) -> ir.Expr:
     """Return the mask of a vector's first `count` lanes. `count` may exceed `lanes`."""
     bound = tirx.min(int64(count), int64(lanes)).astype("int32")
@@ -108,17 +112,21 @@ class Array:
 class Variable:
     """A scalar or a vector that can be assigned, and that LLVM keeps in a register."""
 
-    def __init__(self, builder: "KernelBuilder", buffer: tirx.Buffer) -> None:
-        self._builder = builder
-        self._buffer = buffer
+    def __init__(self, builder: "KernelBuilder", dtype: str, name: str) -> None:
+        self._builder, self._name = builder, name
+        self._is_bool = dtype.startswith("bool")
+        self._buffer = tirx.decl_buffer([int64(1)], _storage_type(dtype), name, layout=None)
 
     def get(self) -> ir.Expr:
         """Return the current value."""
-        return self._builder.let(tirx.BufferLoad(self._buffer, [int64(0)]))
+        value = tirx.BufferLoad(self._buffer, [int64(0)])
+        var = ir.Var(self._name, value.ty)
+        self._builder.emit(tirx.Bind(var, value))
+        return _from_storage(var) if self._is_bool else var
 
     def set(self, value: Int) -> None:
         """Assign a value."""
-        value = _expression(value)
+        value = _to_storage(_expression(value))
         self._builder.emit(tirx.BufferStore(self._buffer, value, [int64(0)]))
 
 
@@ -180,16 +188,15 @@ class KernelBuilder:
             return int64(value)
         if isinstance(value, ir.Var | tirx.IntImm | tirx.FloatImm):
             return value
-        var = ir.Var(name, value.ty)
-        self.emit(tirx.Bind(var, _opaque(value)))
-        return var
+        # The analyzer substitutes each binding into those after it, which takes exponential time
+        # on a chain of them. It cannot see through memory, which LLVM then removes.
+        return self.variable(value, name).get()
 
     def variable(self, initial: Int, name: str = "variable") -> Variable:
         """Declare a variable that lives to the end of the scope."""
         initial = _expression(initial)
-        buffer = tirx.decl_buffer([int64(1)], dtype_of(initial), name, layout=None)
-        self._allocate(buffer, on_stack=True)
-        variable = Variable(self, buffer)
+        variable = Variable(self, dtype_of(initial), name)
+        self._allocate(variable._buffer, on_stack=True)
         variable.set(initial)
         return variable
 
@@ -225,9 +232,7 @@ class KernelBuilder:
         else:
             stored = vector_type(_storage_type(array.dtype), lanes)
             value = op.masked_load(stored, array.buffer, index, mask)
-        if array.dtype == "bool":
-            value = tirx.NE(value, broadcast(tirx.IntImm("int8", 0), lanes))
-        return self.let(value)
+        return _from_storage(self.let(value)) if array.dtype == "bool" else self.let(value)
 
     def store(
         self,
@@ -241,8 +246,7 @@ class KernelBuilder:
         lanes = lanes_of(value)
         index = _index(array, offset, lanes)
         mask = _mask(lanes, count, mask)
-        if array.dtype == "bool":
-            value = tirx.Cast(vector_type("int8", lanes), value)
+        value = _to_storage(value)
         if mask is None:
             self.emit(tirx.BufferStore(array.buffer, value, [index]))
         else:
@@ -432,24 +436,17 @@ def _expression(value: Int) -> ir.Expr:
     return value if isinstance(value, ir.Expr) else int64(value)
 
 
-def _opaque(value: ir.Expr) -> ir.Expr:
-    """Hide a value from the analyzer in LowerIntrin, behind a call that LLVM deletes.
-
-    The analyzer substitutes every pure binding into those after it, which takes exponential
-    time on a chain of them, and it fails on some comparisons of vectors.
-    """
-    call = _deleted_call()
-    return tirx.Let(ir.Var("unused", call.ty), call, value)
-
-
-@functools.cache
-def _deleted_call() -> ir.Expr:
-    zero = tirx.IntImm("int32", 0)
-    return tirx.call_llvm_intrin("int32", "llvm.expect", zero, zero)
-
-
 def _storage_type(dtype: str) -> str:
-    return "int8" if dtype == "bool" else dtype
+    return dtype.replace("bool", "int8")
+
+
+def _to_storage(value: ir.Expr) -> ir.Expr:
+    dtype = dtype_of(value)
+    return tirx.Cast(_storage_type(dtype), value) if dtype.startswith("bool") else value
+
+
+def _from_storage(stored: ir.Expr) -> ir.Expr:
+    return tirx.NE(stored, broadcast(tirx.IntImm("int8", 0), lanes_of(stored)))
 
 
 def _flat_buffer(size: Int, dtype: str, name: str, alignment: int) -> tirx.Buffer:
@@ -458,9 +455,9 @@ def _flat_buffer(size: Int, dtype: str, name: str, alignment: int) -> tirx.Buffe
 
 
 def _index(array: Array, offset: Int, lanes: int) -> ir.Expr:
+    if isinstance(offset, ir.Expr) and lanes_of(offset) > 1:
+        return offset + broadcast(int64(array.offset), lanes_of(offset))
     start = offset + array.offset
-    if isinstance(start, ir.Expr) and lanes_of(start) > 1:
-        return start
     return int64(start) if lanes == 1 else tirx.Ramp(int64(start), int64(1), lanes)
 
 

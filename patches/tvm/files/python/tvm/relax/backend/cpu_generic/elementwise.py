@@ -117,9 +117,9 @@ def minimum(a: ir.Expr, b: ir.Expr) -> ir.Expr:
     return tirx.Select(_or_is_nan(tirx.LT(a, b), a), a, b)
 
 
-def exp(k: KernelBuilder, x: ir.Expr) -> ir.Expr:
-    """Return e to the power of a float32 or float64 value."""
-    return _OPERATORS["exp"][1](k, x)
+def cost(call: ir.Call) -> int:
+    """Return about how many instructions a vector of an operator's results takes."""
+    return _COSTS.get(operator_name(call), 1)
 
 
 def _like(x: ir.Expr, value: float) -> ir.Expr:
@@ -208,7 +208,7 @@ def _sign(k: KernelBuilder, x: ir.Expr) -> ir.Expr:
     return tirx.Select(tirx.GT(x, zero), one, not_positive)
 
 
-def _divide(k: KernelBuilder, a: ir.Expr, b: ir.Expr) -> ir.Expr:
+def divide(k: KernelBuilder, a: ir.Expr, b: ir.Expr) -> ir.Expr:
     """Divide. Integers round towards zero, and never trap: a masked lane may hold anything."""
     if _is_float(a):
         return tirx.Div(a, b)
@@ -222,7 +222,7 @@ def _divide(k: KernelBuilder, a: ir.Expr, b: ir.Expr) -> ir.Expr:
 def _mod(k: KernelBuilder, a: ir.Expr, b: ir.Expr) -> ir.Expr:
     if _is_float(a):
         return _library("fmod")(k, a, b)
-    return tirx.Sub(a, tirx.Mul(k.let(_divide(k, a, b)), b))
+    return tirx.Sub(a, tirx.Mul(k.let(divide(k, a, b)), b))
 
 
 def _rounds_up(remainder: ir.Expr, b: ir.Expr) -> ir.Expr:
@@ -232,7 +232,7 @@ def _rounds_up(remainder: ir.Expr, b: ir.Expr) -> ir.Expr:
 
 
 def _floor_divide(k: KernelBuilder, a: ir.Expr, b: ir.Expr) -> ir.Expr:
-    quotient = k.let(_divide(k, a, b))
+    quotient = k.let(divide(k, a, b))
     if _is_float(a):
         return _intrinsic("floor")(k, quotient)
     remainder = k.let(tirx.Sub(a, tirx.Mul(quotient, b)))
@@ -302,6 +302,12 @@ def _magnitude_is(node: Callable[..., ir.Expr]) -> Callable[..., ir.Expr]:
 
 
 _TRIGONOMETRY = "acos acosh asin asinh atan atan2 atanh cos cosh sin sinh tan"
+_COSTS = {
+    **dict.fromkeys("divide floor_divide rsqrt sqrt".split(), 4),
+    **dict.fromkeys("erf exp log sigmoid tanh".split(), 16),
+    **dict.fromkeys("nn.gelu nn.gelu_tanh nn.selu nn.silu nn.softplus".split(), 20),
+    **dict.fromkeys([*_TRIGONOMETRY.split(), "floor_mod", "mod", "power"], 200),
+}
 _ATTRIBUTES = {"nn.leakyrelu": ["alpha"], "nn.softplus": ["beta", "threshold"]}
 _OPERATORS: dict[str, tuple[Sequence[str], Any]] = {
     **{name: (FLOATS, _library(name)) for name in _TRIGONOMETRY.split()},
@@ -315,7 +321,7 @@ _OPERATORS: dict[str, tuple[Sequence[str], Any]] = {
     "bitwise_or": ((*INTEGERS, "bool"), _plain(tirx.BitwiseOr)),
     "bitwise_xor": ((*INTEGERS, "bool"), _plain(tirx.BitwiseXor)),
     "clip": (NUMBERS, _clip),
-    "divide": (NUMBERS, _divide),
+    "divide": (NUMBERS, divide),
     "equal": (TYPES, _compare(tirx.EQ)),
     "erf": (FLOATS, _erf),
     "ewise_fma": (FLOATS, _plain(vector_math.fma)),

@@ -16,6 +16,7 @@
 # under the License.
 """The elementwise operators that a kernel applies to its result before it stores it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -23,7 +24,7 @@ from tvm import ir, relax
 
 from . import elementwise
 from .builder import Int, KernelBuilder
-from .graph import Graph, element_type, same_shape, shape_of
+from .graph import Graph, element_type, is_constant, same_shape, shape_of
 from .kernel import Kernel
 
 _MOST_OPERATORS = 32
@@ -88,7 +89,7 @@ class Epilogue:
 
 def is_literal(tensor: relax.Expr) -> bool:
     """Return whether a tensor is a constant with one element."""
-    return isinstance(tensor, ir.GenericConst) and all(dim == 1 for dim in shape_of(tensor))
+    return isinstance(tensor, ir.GenericConst) and math.prod(shape_of(tensor)) == 1
 
 
 def as_literal(tensor: relax.Expr) -> ir.Expr:
@@ -102,11 +103,7 @@ def load_broadcast(
     """Read a tensor that broadcasts to a larger shape, from `index` on along the last axis."""
     shape, offset = shape_of(tensor), 0
     for position, dim in zip(index[len(index) - len(shape) :], shape):
-        if not _is_one(dim):
+        if not is_constant(dim, 1):
             offset = offset * dim + position
-    is_repeated = not shape or _is_one(shape[-1])
+    is_repeated = not shape or is_constant(shape[-1], 1)
     return k.load(k.input(tensor), offset, 1 if is_repeated else lanes, count)
-
-
-def _is_one(dim: Int) -> bool:
-    return isinstance(dim, int) and dim == 1

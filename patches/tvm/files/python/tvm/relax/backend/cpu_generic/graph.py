@@ -18,10 +18,11 @@
 
 import functools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+import tvm_ffi
 
 from tvm import ir, relax, sym, tirx
 
@@ -46,7 +47,18 @@ def has_shapes(call: ir.Call) -> bool:
 
 def shape_of(tensor: relax.Expr) -> list[Int]:
     """Return a tensor's dims, as Python integers where they are constant."""
-    return [dim.value if isinstance(dim, tirx.IntImm) else dim for dim in tensor.ty.shape.values]
+    return [as_int(dim) for dim in tensor.ty.shape.values]
+
+
+def as_int(value: Int) -> Int:
+    """Return a size as a Python integer if it is constant."""
+    return value.value if isinstance(value, tirx.IntImm) else value
+
+
+def is_constant(value: Int, number: int) -> bool:
+    """Return whether a size is a certain constant."""
+    value = as_int(value)
+    return isinstance(value, int) and value == number
 
 
 def element_type(tensor: relax.Expr) -> str:
@@ -57,9 +69,10 @@ def element_type(tensor: relax.Expr) -> str:
 
 def same_size(a: Int, b: Int) -> bool:
     """Return whether two sizes are sure to be equal."""
-    if isinstance(a, int) and isinstance(b, int):
-        return a == b
-    return _analyzer().can_prove_equal(_size(a), _size(b))
+    if _factors(a) == _factors(b):
+        return True
+    is_symbolic = isinstance(a, ir.Expr) and isinstance(b, ir.Expr)
+    return is_symbolic and _analyzer().can_prove_equal(a, b)
 
 
 def same_shape(a: list[Int], b: list[Int]) -> bool:
@@ -70,6 +83,11 @@ def same_shape(a: list[Int], b: list[Int]) -> bool:
 def constant(array: np.ndarray) -> relax.Expr:
     """Return an array as a constant of the array's own type."""
     return relax.const(np.asarray(array, order="C"), array.dtype.name)
+
+
+def typed(call: ir.Call, ty: ir.Type) -> ir.Call:
+    """Return a call with a given type, where inference would find a longer form of it."""
+    return ir.Call(call.op, call.args, call.attrs, call.ty_args, None, ty)
 
 
 class Graph:
@@ -120,6 +138,10 @@ class Graph:
         value = self.value(var)
         return value if operator_name(value) in operators and has_shapes(value) else None
 
+    def matched(self, var: relax.Var) -> relax.Expr | None:
+        """Return the value that a `match_cast` binds to a variable, if one does."""
+        return self._values[var] if isinstance(self._bindings.get(var), relax.MatchCast) else None
+
     def fields(self, value: relax.Expr) -> list[relax.Expr]:
         """Return the fields of a tuple, which may be a variable."""
         whole = self._original(value)
@@ -143,6 +165,27 @@ class Graph:
         """Return the one variable that uses `var`, if there is one and it is in this part."""
         users = self.users(var)
         return users[0] if len(users) == 1 and self.value(users[0]) is not None else None
+
+    def binds(self, var: relax.Expr) -> bool:
+        """Return whether a value is bound here, and so is neither a parameter nor a constant."""
+        return var in self._values
+
+    def is_returned(self, var: relax.Var) -> bool:
+        """Return whether the sequence's result may share a variable's memory."""
+        return any(user is None for user in self._users_of_memory(var))
+
+    def is_written(self, var: relax.Var) -> bool:
+        """Return whether an in-place call may write to a variable's memory."""
+        calls = (self._values.get(user) for user in self._users_of_memory(var))
+        return any(operator_name(call) in _IN_PLACE_CALLS for call in calls)
+
+    def _users_of_memory(self, var: relax.Var) -> Iterator[relax.Var | None]:
+        for user in self.users(var):
+            yield user
+            value = self._values.get(user)
+            is_alias = isinstance(value, ir.Var | ir.Tuple | ir.TupleGetItem)
+            if is_alias or operator_name(value) == "reshape":
+                yield from self._users_of_memory(user)
 
     def position(self, var: relax.Var | None) -> float:
         """Return a number that grows with the order of the bindings. Emitted ones come last."""
@@ -225,9 +268,9 @@ class Graph:
         return self._original(bound) if is_alias and bound.ty == value.ty else value
 
     def _normalize(self, value: relax.Expr) -> relax.Expr:
-        if isinstance(value, ir.Call) and value.ty.same_as(ir.Type.missing()):
+        if isinstance(value, ir.Call) and not ir.is_prim_expr(value):
             arguments = [self._leaf(argument) for argument in value.args]
-            value = ir.Call(value.op, arguments, value.attrs, value.ty_args)
+            value = ir.Call(value.op, arguments, value.attrs, value.ty_args, None, value.ty)
         elif isinstance(value, ir.TupleGetItem):
             value = ir.TupleGetItem(self._leaf(value.tuple_value), value.index)
         elif isinstance(value, ir.Tuple):
@@ -306,8 +349,15 @@ def _may_write(value: relax.Expr) -> bool:
     return writes or not value.op.get_attr("FPurity")
 
 
-def _size(value: Int) -> ir.Expr:
-    return tirx.IntImm("int64", value) if isinstance(value, int) else value
+def _factors(size: Int) -> tuple[int, Counter]:
+    """Split a product into a constant and the rest, whose order the analyzer cares about."""
+    size = as_int(size)
+    if isinstance(size, int):
+        return size, Counter()
+    if not isinstance(size, tirx.Mul):
+        return 1, Counter([tvm_ffi.StructuralKey(size)])
+    (a, a_symbols), (b, b_symbols) = _factors(size.a), _factors(size.b)
+    return a * b, a_symbols + b_symbols
 
 
 @functools.cache

@@ -66,6 +66,13 @@ def evaluate(bb: Builder, tensor: relax.Expr) -> np.ndarray | None:
     return bb.elements[tensor]
 
 
+def evaluate_call(call: relax.Call, operands: list[np.ndarray]) -> np.ndarray | None:
+    """The result of one of `OPERATOR_NAMES` for constant tensors, unless it is symbolic."""
+    found = _compute(call, operands)
+    elements = None if found is None else _settle(found, call)
+    return None if elements is None or elements.dtype == object else elements
+
+
 def _static_shape(tensor: relax.Expr) -> tuple[int, ...] | None:
     shape = tensor.ty.shape if isinstance(tensor.ty, relax.TensorType) else None
     if isinstance(shape, relax.ShapeExpr) and all(isinstance(d, tirx.IntImm) for d in shape):
@@ -343,6 +350,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "trunc": _arithmetic(np.trunc, _rounding(scalars.trunc)),
     "sign": _arithmetic(np.sign),
     "sqrt": _arithmetic(np.sqrt),
+    "rsqrt": _arithmetic(lambda x: 1 / np.sqrt(x)),
     "equal": _arithmetic(np.equal, scalars.equal),
     "not_equal": _arithmetic(np.not_equal, scalars.not_equal),
     "less": _arithmetic(np.less, operator.lt),
@@ -358,3 +366,4 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "min": _reduction(np.min, scalars.minimum),
     "max": _reduction(np.max, scalars.maximum),
 }
+OPERATOR_NAMES = tuple(_OPERATORS)
