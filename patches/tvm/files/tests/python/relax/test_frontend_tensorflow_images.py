@@ -51,3 +51,14 @@ def test_colors():
         )
 
     check(function, IMAGE)
+
+
+@pytest.mark.parametrize("method", ["bilinear", "nearest"])
+def test_crop_and_resize(method):
+    def function(x, corners, owners):
+        # Half of the boxes end on the edge, where rounding decides what is outside.
+        boxes = tf.concat([corners, tf.concat([corners[:, :2], tf.ones([40, 2])], 1)], 0)
+        sizes = [7, 4], [1, tf.shape(x)[2]]
+        return [tf.image.crop_and_resize(x, boxes, owners, size, method, -1) for size in sizes]
+
+    check(function, IMAGE, Random([40, 4], low=-0.1, high=1.1), Random([80], "int32", 0, 1))

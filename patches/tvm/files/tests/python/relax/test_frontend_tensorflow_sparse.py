@@ -79,3 +79,15 @@ def test_greedy_decoding(merge):
         return decoded.indices, decoded.values, decoded.dense_shape, score
 
     check(function, Random(["m", "k", 3]), Random(["k"], "int32", 0, 8))
+
+
+def test_ragged_tensors():
+    def function(x, lengths):
+        ranges = tf.ragged.range(lengths, -2, -2)
+        rows = tf.RaggedTensor.from_row_splits(tf.gather(x, ranges.values + 1), ranges.row_splits)
+        by_ids = tf.RaggedTensor.from_value_rowids(x, tf.sort(lengths + 2), validate=False)
+        sparse = tf.gather(rows, [[2, 0], [1, 2]]).to_sparse()
+        dense = rows.to_tensor(-1.0, shape=[9, 2, None]), by_ids.to_tensor()
+        return ranges.values, dense, sparse.indices, sparse.values, sparse.dense_shape
+
+    check(function, Random(["m", 2]), Random(["m"], "int32", -2, 5))

@@ -29,28 +29,30 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Operator(NamedTuple):
-    """A translating function, and the names of its keyword-only parameters."""
+    """A translating function, the names of its keyword-only parameters, and what it takes."""
 
     function: Callable[..., Any]
     keywords: tuple[str, ...]
+    takes_complex: bool
 
 
 _OPERATORS: dict[str, Operator] = {}
 
 
-def operator(*names: str) -> Callable[[_Function], _Function]:
+def operator(*names: str, takes_complex: bool = False) -> Callable[[_Function], _Function]:
     """Register a function as the translation of the operators `names`.
 
     It is called with the builder and the values of the node's inputs. Its keyword-only parameters
     receive the attributes of the same names; one called ``node`` receives the node, and one called
     ``blocks`` a function for each of the node's blocks. It returns a value or a list of them, and
-    raises ValueError for what it cannot translate exactly.
+    raises ValueError for what it cannot translate exactly. A node with complex tensors is refused,
+    unless `takes_complex`.
     """
 
     def register(function: _Function) -> _Function:
         parameters = inspect.signature(function).parameters.values()
         keywords = tuple(p.name for p in parameters if p.kind is p.KEYWORD_ONLY)
-        _OPERATORS.update(dict.fromkeys(names, Operator(function, keywords)))
+        _OPERATORS.update(dict.fromkeys(names, Operator(function, keywords, takes_complex)))
         return function
 
     return register

@@ -44,7 +44,8 @@ def foreign_type(node: Node) -> str | None:
 
 
 def _is_supported(node: Node) -> bool:
-    return node.op in operators() and not foreign_type(node)
+    operator = operators().get(node.op)
+    return operator is not None and (operator.takes_complex or not foreign_type(node))
 
 
 def _unconditional_nodes(block: Block) -> Iterator[Node]:
@@ -80,7 +81,7 @@ class Translator:
     def _node(self, bb: lowering.Builder, node: Node, values: Values) -> list[Any]:
         if not _is_supported(node):
             raise self._unsupported()
-        function, keywords = operators()[node.op]
+        function, keywords, _ = operators()[node.op]
         blocks = [functools.partial(self._block, bb, block, values) for block in node.blocks]
         available = {**node.attrs, "node": node, "blocks": blocks}
         inputs = [_value(values, tensor) for tensor in node.inputs]

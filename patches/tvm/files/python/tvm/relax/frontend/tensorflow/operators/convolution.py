@@ -88,10 +88,16 @@ def _conv(bb: Builder, x: Expr, weight: Expr, *, node: Node, data_format: str) -
         data_format,
         node.op == "DepthwiseConv2dNative",
         strides=spatial_steps(node.attrs["strides"], data_format),
-        dilations=spatial_steps(node.attrs["dilations"], data_format),
+        dilations=spatial_steps(node.attrs["dilations"] or [1] * len(data_format), data_format),
         padding=padding_of(node.attrs, data_format),
     )
     return reshape(bb, y, [*batch, first, *dims(bb, y)[1:]]) if batch else y
+
+
+@operator("Conv")
+def _any_conv(bb: Builder, x: Expr, weight: Expr, *, node: Node, data_format: str) -> Expr:
+    count = rank(bb, weight) - 2
+    return _conv(bb, x, weight, node=node, data_format=default_layout(count, "LAST" in data_format))
 
 
 @operator("DilatedConvolution")

@@ -101,7 +101,7 @@ def _cumulative(
     return cumulative(bb, x, position, kind, exclusive=exclusive, reverse=reverse)
 
 
-def _search(bb: Builder, table: Expr, x: Expr, after_equals: bool, dtype: str) -> Expr:
+def search_sorted(bb: Builder, table: Expr, x: Expr, after_equals: bool, dtype: str) -> Expr:
     """Where each element of `x` would go in the sorted row of the table that its row has."""
 
     def body(rows: Flat, values: Flat, result: Flat) -> None:
@@ -127,11 +127,13 @@ def _search(bb: Builder, table: Expr, x: Expr, after_equals: bool, dtype: str) -
 @operator("LowerBound", "UpperBound")
 def _bound(bb: Builder, table: Expr, x: Expr, *, node: Node, out_type: str) -> Expr:
     x = conform(bb, x, [dims(bb, table)[0], dims(bb, x)[1]], "the values have other rows")
-    return _search(bb, table, x, node.op == "UpperBound", out_type)
+    return search_sorted(bb, table, x, node.op == "UpperBound", out_type)
 
 
 @operator("Bucketize")
 def _bucketize(bb: Builder, x: Expr, *, boundaries: list[float]) -> Expr:
     dtype = "float64" if dtype_of(x) == "float64" else "float32"
-    found = _search(bb, const(boundaries, dtype), flattened(bb, cast(bb, x, dtype)), True, "int32")
+    found = search_sorted(
+        bb, const(boundaries, dtype), flattened(bb, cast(bb, x, dtype)), True, "int32"
+    )
     return op.reshape(found, dims(bb, x))
