@@ -79,7 +79,10 @@ def broadcast(value: ir.Expr, lanes: int) -> ir.Expr:
 
 def shuffle(vectors: Sequence[ir.Expr], lanes: Iterable[int]) -> ir.Expr:
     """Return some lanes of several vectors, which are numbered as if they were joined."""
-    return tirx.Shuffle(list(vectors), [tirx.IntImm("int32", lane) for lane in lanes])
+    picks = [tirx.IntImm("int32", lane) for lane in lanes]
+    # TIR refuses a result that is wider than its sources.
+    copies = -(-len(picks) // sum(vector.ty.dtype.lanes for vector in vectors))
+    return tirx.Shuffle(list(vectors) * copies, picks)
 
 
 def first_lanes(count: Int, lanes: int) -> ir.Expr:
