@@ -29,8 +29,8 @@ from tvm.relax.backend.cpu_generic.product_testing import (
     Compiled,
     assert_close,
     convolve,
-    noise,
 )
+from tvm.relax.backend.cpu_generic.testing import noise
 
 SIZES = {
     1: [(0, 9), (1, 1), (3, 2), (1, 47), (2, 49), (1, 3000)],

@@ -28,8 +28,8 @@ from tvm.relax.backend.cpu_generic.product_testing import (
     Compiled,
     assert_close,
     convolve,
-    noise,
 )
+from tvm.relax.backend.cpu_generic.testing import noise
 
 CASES = {
     "long": ((19, 37, 40), {"dilation": [2], "padding": [18, 18]}, HOST),

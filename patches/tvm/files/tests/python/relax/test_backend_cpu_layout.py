@@ -24,8 +24,9 @@ import tvm.testing
 from tvm import relax
 from tvm.relax import op
 from tvm.relax.backend.cpu_generic.graph import operator_name
-from tvm.relax.backend.cpu_generic.product_testing import HOST, Compiled, assert_close, noise
+from tvm.relax.backend.cpu_generic.product_testing import HOST, Compiled, assert_close
 from tvm.relax.backend.cpu_generic.rewriting import ApplyRules, Stage
+from tvm.relax.backend.cpu_generic.testing import noise
 from tvm.relax.frontend.lowering.testing import trace
 
 BETWEEN = {
@@ -49,7 +50,7 @@ def test_no_transposition_between_two_convolutions(name):
         return op.nn.conv2d(BETWEEN[name](x), relax.const(noise(4, 8, 1, 1)))
 
     mod, x = trace(body, [2, 3, 5, 6]), noise(2, 3, 5, 6)
-    laid_out = ApplyRules(HOST, Stage.LAYOUT)(relax.transform.ToNonDataflow()(mod))
+    laid_out = ApplyRules(HOST, Stage.SIMPLIFY, Stage.LAYOUT)(relax.transform.ToNonDataflow()(mod))
     calls = [b.value for block in laid_out["main"].body.blocks for b in block.bindings]
     permuted = [call for call in calls if operator_name(call) == "permute_dims"]
     assert [call.args[0].ty.shape[-1] for call in permuted if not moves_only_ones(call)] == [6, 4]

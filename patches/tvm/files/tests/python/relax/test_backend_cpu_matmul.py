@@ -24,7 +24,8 @@ import pytest
 import tvm.testing
 from tvm import relax
 from tvm.relax import op
-from tvm.relax.backend.cpu_generic.product_testing import HOST, PLAIN, Compiled, assert_close, noise
+from tvm.relax.backend.cpu_generic.product_testing import HOST, PLAIN, Compiled, assert_close
+from tvm.relax.backend.cpu_generic.testing import noise
 
 ROWS = (0, 1, 2, 3, 5, 6, 7, 9, 10, 11, 47, 48, 49, 300)
 

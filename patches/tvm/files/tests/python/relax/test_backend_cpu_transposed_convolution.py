@@ -21,7 +21,8 @@ import pytest
 
 import tvm.testing
 from tvm import relax
-from tvm.relax.backend.cpu_generic.product_testing import Compiled, assert_close, noise
+from tvm.relax.backend.cpu_generic.product_testing import Compiled, assert_close
+from tvm.relax.backend.cpu_generic.testing import noise
 
 
 def scatter(x, weight, strides, padding, output_padding, dilation, groups):

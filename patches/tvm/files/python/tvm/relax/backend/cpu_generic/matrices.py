@@ -17,6 +17,7 @@
 """The operands of a matrix product, as they lie in their tensors."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +29,7 @@ from .contraction import as_float32
 from .division import Task
 from .graph import Graph, constant, shape_of
 from .kernel import Kernel
-from .panels import Matrix, fastest_format
+from .panels import Matrix, PanelFormat, fastest_format
 from .permutations import unpermuted
 from .product import Columns, Locate, Rows, write_row_starts
 from .tiling import offset_of, strides_of, unravel
@@ -85,10 +86,15 @@ class MatrixRows(Rows):
         return run_starts, locate
 
 
-def matrix_columns(k: Kernel, operand: Operand, batch_shape: list[Int]) -> Columns:
+def matrix_columns(
+    k: Kernel,
+    operand: Operand,
+    batch_shape: list[Int],
+    choose: Callable[..., PanelFormat] = fastest_format,
+) -> Columns:
     """Return a right operand that is packed at run time."""
     *_, depth, count = operand.shape
-    form = fastest_format(k.machine, 1, depth, count)
+    form = choose(k.machine, 1, depth, count)
     matrix = Matrix(k.input(as_float32(k.graph, operand.tensor)), *operand.strides[-2:])
     return Columns(form, count, matrix, lambda i: operand.batch_start(k, i, batch_shape))
 

@@ -24,14 +24,15 @@ import numpy as np
 from tvm import ir, tirx
 
 from . import gemm, thin_products
-from .builder import Array, Int, KernelBuilder, Subroutine, divide_up, first_lanes, static
+from .builder import Array, Int, KernelBuilder, Subroutine, divide_up, first_lanes, int64, static
+from .fusion.access import transposition
 from .machine import Machine
-from .tiling import each_vector, zeros
+from .tiling import each_vector, quotient, zeros
 
 
 @dataclass(frozen=True)
 class Matrix:
-    """Where the elements of a matrix are."""
+    """Where the elements of a matrix are. One of the strides is 1."""
 
     array: Array
     row_stride: Int
@@ -83,9 +84,19 @@ class RowPanels(PanelFormat):
             return
         with k.when(columns < self.width), k.loop(rows * (self.width // lanes)) as vector:
             k.store(panel, vector * lanes, zeros(lanes))
-        with k.loop(columns, name="column") as column, k.loop(rows, name="row") as row:
-            value = k.load(matrix.array, row * matrix.row_stride + column * matrix.column_stride)
-            k.store(panel, row * self.width + column, value)
+        # Whole squares are transposed in registers, and the edges one element at a time.
+        square = k.scratch(lanes * lanes)
+        whole_rows, whole_columns = (k.let(quotient(n, lanes) * lanes) for n in (rows, columns))
+        with k.loop(quotient(columns, lanes)) as j, k.loop(quotient(rows, lanes)) as i:
+            corner = matrix.array.at((i + j * matrix.column_stride) * lanes)
+            k.call(transposition(k.machine, "float32", lanes), corner, matrix.column_stride, square)
+            with k.loop(lanes, name="row") as row:
+                value = k.load(square, row * lanes, lanes)
+                k.store(panel, (i * lanes + row) * self.width + j * lanes, value)
+        with k.loop(columns, name="column") as column:
+            with k.loop(tirx.Select(column < whole_columns, whole_rows, int64(0)), rows) as row:
+                value = k.load(matrix.array, row + column * matrix.column_stride)
+                k.store(panel, row * self.width + column, value)
 
     def _copy_rows(
         self, k: KernelBuilder, matrix: Matrix, rows: ir.Expr, columns: ir.Expr, panel: Array
@@ -132,9 +143,9 @@ class ColumnPanels(PanelFormat):
             k.store(panel, (column * self.runs + run) * padded + step, k.load(matrix.array, offset))
 
 
-def gemm_format(machine: Machine, runs: int, depth: Int, columns: int | None) -> RowPanels:
-    """Return the format of the GEMM micro-kernel for this many columns, if that is known."""
-    tile = gemm.Tile.choose(machine, columns)
+def gemm_format(machine: Machine, runs: int, depth: Int, columns: Int) -> RowPanels:
+    """Return the format of the GEMM micro-kernel."""
+    tile = gemm.Tile.choose(machine, static(columns))
     return RowPanels(runs, depth, tile.rows, tile.width, gemm.panel_product(machine, tile))
 
 
@@ -142,13 +153,13 @@ def fastest_format(machine: Machine, runs: int, depth: Int, columns: Int) -> Pan
     """Return the fastest format for a matrix. An unknown size is taken to be large."""
     lanes, count = machine.lanes(), static(columns)
     if count is None or count >= lanes:
-        return gemm_format(machine, runs, depth, count)
+        return gemm_format(machine, runs, depth, columns)
     width = next(width for width in (4, 2, 1) if count % width == 0 or count > 2 * width)
     steps = depth if isinstance(depth, int) else 256
     # In loads and shuffles for one row. A GEMM tile is bound by its loads from the row.
     loads = runs * -(-steps // lanes) * (1 + 2 / width)
     if -(-count // width) * width * (loads + 4) >= runs * steps:
-        return gemm_format(machine, runs, depth, count)
+        return gemm_format(machine, runs, depth, columns)
     subroutine = thin_products.dot_products(machine, width)
     return ColumnPanels(runs, depth, lanes // width, width, subroutine, lanes)
 

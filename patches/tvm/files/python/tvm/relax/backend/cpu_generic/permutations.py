@@ -20,16 +20,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tvm import ir, relax
+from tvm import relax
 
+from .fusion.views import permutation
 from .graph import Graph, constant, has_shapes
-
-
-def axes_of(call: ir.Call) -> list[int]:
-    """Return the axes of a `permute_dims`, counted from the front."""
-    rank = call.ty.ndim
-    axes = range(rank - 1, -1, -1) if call.attrs.axes is None else call.attrs.axes
-    return [int(axis) % rank for axis in axes]
 
 
 def inverse(axes: Sequence[int]) -> list[int]:
@@ -40,7 +34,11 @@ def inverse(axes: Sequence[int]) -> list[int]:
 def unpermuted(graph: Graph, tensor: relax.Expr) -> tuple[relax.Expr, list[int] | None]:
     """Return the operand and the axes of a `permute_dims`, or any other tensor and None."""
     call = graph.call(tensor, "permute_dims")
-    return (tensor, None) if call is None or not has_shapes(call) else (call.args[0], axes_of(call))
+    return (
+        (tensor, None)
+        if call is None or not has_shapes(call)
+        else (call.args[0], permutation(call))
+    )
 
 
 def permuted(graph: Graph, tensor: relax.Expr, axes: Sequence[int]) -> relax.Expr:

@@ -134,19 +134,29 @@ class Columns:
         counts = static(self.count), self.group_columns, self.format.width
         return all(count is not None and count % size == 0 for count in counts)
 
-    def open(self, k: KernelBuilder) -> Callable[..., Array]:
-        """Prepare a thread. ``result(batch, panel, column, width)`` packs a panel if need be."""
+    def open(
+        self, k: KernelBuilder, keeps_all: bool = False
+    ) -> Callable[[ir.Expr, ir.Expr], Array]:
+        """Prepare a thread, and return a function that emits a panel of a batch.
+
+        A panel is packed if need be. The thread keeps the last one, or the last of each place.
+        """
         form, source = self.format, self.source
         if isinstance(source, Array):
-            return lambda batch, panel, *_: source.at(self.start(batch) + panel * form.size)
-        packed, held = k.scratch(form.size), k.variable(-1)
+            return lambda batch, panel: source.at(self.start(batch) + panel * form.size)
+        slots = k.let(self.panels if keeps_all else 1)
+        packed, held = k.scratch(slots * form.size), k.scratch(slots, "int64")
+        with k.loop(slots) as slot:
+            k.store(held, slot, int64(-1))
 
-        def panel_of(batch: ir.Expr, panel: ir.Expr, column: ir.Expr, width: ir.Expr) -> Array:
+        def panel_of(batch: ir.Expr, panel: ir.Expr) -> Array:
+            slot, (column, width, _) = panel if keeps_all else 0, self.place(k, panel)
             start = k.let(self.start(batch) + column * source.column_stride)
-            with k.when(held.get() != start):
-                held.set(start)
-                form.emit_pack(k, replace(source, array=source.array.at(start)), width, packed)
-            return packed
+            target = packed.at(slot * form.size)
+            with k.when(k.load(held, slot) != start):
+                k.store(held, slot, start)
+                form.emit_pack(k, replace(source, array=source.array.at(start)), width, target)
+            return target
 
         return panel_of
 
@@ -175,7 +185,7 @@ def emit_product(k: KernelBuilder, rows: Rows, columns: Columns, write: Write) -
             a, first = locate(task, starts), k.let(task.batch * rows.count + task.first)
             with k.loop(task.first_panel, task.end_panel, name="panel") as panel:
                 column, width, shift = columns.place(k, panel)
-                b = panel_of(task.batch, panel, column, width)
+                b = panel_of(task.batch, panel)
                 runs = run_starts, form.runs, form.depth
                 k.call(form.subroutine, *Block(a.at(shift), starts, task.count, *runs, b, sums))
                 with k.loop(task.count, name="row") as row:

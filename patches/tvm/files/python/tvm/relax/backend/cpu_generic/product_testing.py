@@ -22,11 +22,11 @@ from typing import Any
 import numpy as np
 
 import tvm
-from tvm import relax
 from tvm.relax.frontend.lowering.testing import Signature, trace
 
 from .graph import operator_name
 from .pipeline import kernel_passes
+from .testing import build
 
 HOST = tvm.target.Target.from_device("cpu")
 PLAIN = tvm.target.Target("llvm")
@@ -39,10 +39,10 @@ class Compiled:
         self, body: Callable[..., Any], *signatures: Signature, target: tvm.target.Target = HOST
     ) -> None:
         self._mod, self._target = trace(body, *signatures), target
-        self._vm = relax.VirtualMachine(tvm.compile(self._mod, target), tvm.cpu())
+        self._run = build(body, *signatures, target=target)
 
     def __call__(self, *arrays: np.ndarray) -> np.ndarray:
-        return self._vm["main"](*map(tvm.runtime.tensor, arrays)).numpy()
+        return self._run(*arrays)
 
     def steps(self) -> list[str]:
         """Return the names of the kernels, without their numbers, and of the other operators."""
@@ -53,11 +53,6 @@ class Compiled:
             for call in calls
             if (name := operator_name(call))
         ]
-
-
-def noise(*shape: int, dtype: str = "float32") -> np.ndarray:
-    """Return normal noise that depends only on the shape."""
-    return np.random.default_rng(shape).standard_normal(shape).astype(dtype)
 
 
 def assert_close(actual: np.ndarray, desired: np.ndarray, atol: float = 2e-4) -> None:

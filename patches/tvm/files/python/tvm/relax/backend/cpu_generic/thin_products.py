@@ -21,7 +21,7 @@ import itertools
 
 from tvm import ir, tirx
 
-from .builder import KernelBuilder, Subroutine, divide_up, first_lanes, lanes_of
+from .builder import KernelBuilder, Subroutine, divide_up, first_lanes, lanes_of, shuffle
 from .gemm import Block
 from .machine import Machine
 from .tiling import each_vector, parts, zeros
@@ -73,7 +73,7 @@ def _sum_each(k: KernelBuilder, vectors: list[ir.Expr]) -> ir.Expr:
         own = [lane + (lanes if lane & bit else 0) for lane in range(lanes)]
         partner = [index ^ bit for index in own]
         vectors = [
-            k.let(tirx.Shuffle(pair, own) + tirx.Shuffle(pair, partner))
+            k.let(shuffle(pair, own) + shuffle(pair, partner))
             for pair in zip(vectors[::2], vectors[1::2])
         ]
         bit *= 2

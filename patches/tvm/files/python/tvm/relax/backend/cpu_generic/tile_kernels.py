@@ -26,6 +26,7 @@ from . import gemm, linear_maps
 from .builder import Array, Int, KernelBuilder, Subroutine, divide_up, int64
 from .elementwise import literal
 from .fast_algorithms import Algorithm
+from .fusion.reducers import Reducer
 from .machine import Machine
 from .tiling import divide, even_part, parts, zeros
 from .vector_math import fma
@@ -219,5 +220,6 @@ def is_accurate(k: KernelBuilder, plan: Plan, sums: Array, least: ir.Expr) -> ir
 
 
 def _sum_of_lanes(k: KernelBuilder, vector: ir.Expr) -> ir.Expr:
-    zero = literal(0, "float32")
-    return k.let(tirx.call_llvm_pure_intrin("float32", "llvm.vector.reduce.fadd", zero, vector))
+    total = Reducer(k, "sum", "float32", k.machine.lanes())
+    total.add(vector)
+    return total.result(k.machine.lanes(), across_lanes=True)

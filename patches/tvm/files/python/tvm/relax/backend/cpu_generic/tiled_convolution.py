@@ -89,7 +89,7 @@ class TiledConvolution:
                     k.when(k.load(failed, 0) == 0),
                 ):
                     column, width, _ = columns.place(k, panel)
-                    self._multiply(task, x, panel_of(task.batch, panel, column, width), w, y)
+                    self._multiply(task, x, panel_of(task.batch, panel), w, y)
                     self._write_tiles(task, y, column, width, write, failed)
 
             return run

@@ -29,8 +29,9 @@ from tvm import ir, relax
 from .. import elementwise
 from ..builder import Int, static
 from ..contraction import CONVOLUTIONS, channels_last, is_supported
-from ..graph import Graph, has_shapes, operator_name, same_shape, same_size, shape_of
-from ..permutations import axes_of, inverse, permuted, relaid, unpermuted
+from ..fusion.views import permutation
+from ..graph import Graph, operator_name, same_shape, same_size, shape_of
+from ..permutations import inverse, permuted, relaid, unpermuted
 from ..rewriting import Stage, rule
 
 _POOLS = [f"nn.{kind}_pool{n}d" for kind in ("max", "avg", "adaptive_avg") for n in (1, 2, 3)]
@@ -52,7 +53,7 @@ def _convolution(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | No
 @rule(Stage.LAYOUT, "permute_dims")
 def _permutation(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     _, axes = unpermuted(graph, call.args[0])
-    return permuted(graph, call.args[0], axes_of(call)) if axes else None
+    return permuted(graph, call.args[0], permutation(call)) if axes else None
 
 
 @rule(Stage.LAYOUT, *elementwise.OPERATORS)
@@ -72,7 +73,7 @@ def _elementwise(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | No
 
 @rule(Stage.LAYOUT, "concat")
 def _concat(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
-    if call.attrs.axis is None or not has_shapes(call):
+    if call.attrs.axis is None:
         return None
     parts = graph.fields(call.args[0])
     if not (axes := _shared_axes(graph, parts)):
@@ -98,21 +99,12 @@ def _windowed(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
 @rule(Stage.LAYOUT, "strided_slice")
 def _slice(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     x, axes = unpermuted(graph, call.args[0])
-    if not axes or not has_shapes(call):
+    if not axes:
         return None
     sliced, *bounds = map(graph.fields, call.args[1:])
     inner = [axes[int(axis)] for axis in sliced]
     y = relax.op.strided_slice(x, inner, *bounds, assume_inbound=call.attrs.assume_inbound)
     return permuted(graph, graph.emit(y), axes)
-
-
-@rule(Stage.LAYOUT, "split")
-def _split(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
-    x, axes = unpermuted(graph, call.args[0])
-    if not axes or not has_shapes(call) or not isinstance(call.ty, relax.TupleType):
-        return None
-    parts = graph.fields(_call(graph, call, [x], axis=axes[call.attrs.axis]))
-    return ir.Tuple([permuted(graph, part, axes) for part in parts])
 
 
 @rule(Stage.LAYOUT, "nn.softmax", "nn.log_softmax")
@@ -123,11 +115,11 @@ def _softmax(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     return permuted(graph, _call(graph, call, [x], axis=-1), axes)
 
 
-@rule(Stage.LAYOUT, "reshape", "expand_dims", "squeeze")
+@rule(Stage.LAYOUT, "reshape")
 def _reshape(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     """Sink a permutation below a reshape that splits axes, or joins neighbours."""
     x, axes = unpermuted(graph, call.args[0])
-    if not axes or not has_shapes(call):
+    if not axes:
         return None
     shape = shape_of(var)
     groups = _matching_axes(shape_of(call.args[0]), shape)
