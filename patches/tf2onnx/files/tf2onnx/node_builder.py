@@ -59,6 +59,8 @@ class NodeBuilder:
         return x if self.graph.get_dtype(x) == dtype else self.op("Cast", x, to=dtype)
 
     def concat(self, *parts: str | list, axis: int = 0) -> str:
+        if axis == 0 and all(isinstance(part, list) for part in parts):
+            return self.tensor([entry for part in parts for entry in part])
         return self.op("Concat", *(part for part in parts if part != []), axis=axis)
 
     def unsqueeze(self, x: str, *axes: int) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tf2onnx.graph import Graph, Node
+from tf2onnx.tf_nodes import numpy_index
 
 _LARGEST_SIZE = 64
 _OPERATORS = {"Identity", "Snapshot", "Add", "AddV2", "Sub", "Pack", "ConcatV2", "Reshape", "ExpandDims", "Squeeze"}
@@ -31,21 +32,6 @@ class _Sum:
         return self + _Sum({key: -factor for key, factor in other.factors.items()})
 
 
-def _numpy_index(node: Node) -> tuple | None:
-    """The index that a StridedSlice with constant bounds stands for."""
-    if not all(bound.is_const() for bound in node.inputs[1:]):
-        return None
-    index: list[Any] = []
-    for i, (begin, end, stride) in enumerate(zip(*(bound.get_tensor_value() for bound in node.inputs[1:]))):
-        ellipsis, new_axis, shrink, no_begin, no_end = (
-            node.get_attr_value(f"{mask}_mask", 0) >> i & 1
-            for mask in ("ellipsis", "new_axis", "shrink_axis", "begin", "end")
-        )
-        span = slice(None if no_begin else begin, None if no_end else end, stride)
-        index.append(... if ellipsis else None if new_axis else begin if shrink else span)
-    return tuple(index)
-
-
 def _apply(node: Node, operands: list[np.ndarray], shape: list[int]) -> Any:
     if node.type in ("Add", "AddV2"):
         return operands[0] + operands[1]
@@ -56,7 +42,7 @@ def _apply(node: Node, operands: list[np.ndarray], shape: list[int]) -> Any:
     if node.type == "ConcatV2":
         return np.concatenate(operands[:-1], node.inputs[-1].get_tensor_value())
     if node.type == "StridedSlice":
-        return operands[0][_numpy_index(node)]
+        return operands[0][numpy_index(node)]
     return operands[0].reshape(shape)
 
 
@@ -71,7 +57,7 @@ def constant_difference(graph: Graph, first: str, second: str) -> np.ndarray | N
         if node.is_const():
             values = node.get_tensor_value(as_list=False).flat
             return np.array([_Sum({None: int(value)}) for value in values]).reshape(shape)
-        if node.type in _OPERATORS or (node.type == "StridedSlice" and _numpy_index(node) is not None):
+        if node.type in _OPERATORS or numpy_index(node) is not None:
             operands = [evaluate(name) for name in node.input]
             if all(operand is not None for operand in operands):
                 return np.asarray(_apply(node, operands, shape))

@@ -1,0 +1,237 @@
+# SPDX-License-Identifier: Apache-2.0
+
+"""
+tf2onnx.rewriter.rnn_cells - recognise the arithmetic of an LSTM or a GRU in the body of a loop
+
+A gate is an activation of an affine function of the input and the state. That function is computed here, not matched,
+so it makes no difference how a cell joins or splits its kernels, or where it adds its biases.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tf2onnx import tf_nodes
+from tf2onnx.tf_nodes import ADD
+from tf2onnx.while_loop import WhileLoop
+
+# The matrix that each operand is multiplied by. The key None holds the bias.
+Affine = dict[str | None, np.ndarray]
+
+_ACTIVATIONS = ("Sigmoid", "Tanh", "Relu")
+
+
+class Gate(NamedTuple):
+    activation: str
+    argument: Affine
+
+
+class Cell(NamedTuple):
+    """An ONNX node's worth of a loop's body. `x`, `states` and `new_states` are tensors of the body, with h first."""
+
+    op_type: str
+    attr: dict[str, Any]
+    weights: list[np.ndarray]
+    x: str
+    states: list[str]
+    new_states: list[str]
+
+
+def _add(first: Affine, second: Affine) -> Affine:
+    return {key: np.add(first.get(key, 0), second.get(key, 0)) for key in first | second}
+
+
+def _scale(affine: Affine, factor: float) -> Affine:
+    return {key: value * factor for key, value in affine.items()}
+
+
+class CellMatcher:
+    def __init__(self, loop: WhileLoop) -> None:
+        self.loop = loop
+        self.affine_cache: dict[str, Affine | None] = {}
+
+    def match(self, new_h: str) -> Cell | None:
+        """The cell whose output is `new_h`."""
+        return next(self._lstms(new_h), None) or next(self._grus(new_h), None)
+
+    def _source(self, tensor: str) -> str:
+        return tf_nodes.source(self.loop.body, tensor)
+
+    def _operands(self, tensor: str, *op_types: str) -> list[tuple[str, str]]:
+        """The operands of a commutative operator in both orders, or nothing if `tensor` comes from another."""
+        node = self.loop.producer(tensor)
+        if node.type not in op_types:
+            return []
+        first, second = map(self._source, node.input)
+        return [(first, second), (second, first)]
+
+    def _weight(self, tensor: str) -> np.ndarray | None:
+        """The value of a constant, or of the part of one that the body takes."""
+        outer = self.loop.outer(tensor)
+        node = tf_nodes.producer(self.loop.graph, outer) if outer else self.loop.producer(tensor)
+        if node.is_const():
+            return node.get_tensor_value(as_list=False)
+        if outer or node.type not in ("Split", "Unpack", "Squeeze", "StridedSlice"):
+            return None
+        whole = self._weight(node.input[node.type == "Split"])
+        if whole is None:
+            return None
+        port = node.output.index(self._source(tensor))
+        if node.type == "Split":
+            axis = self.loop.constant(node.input[0])
+            return None if axis is None else np.split(whole, len(node.output), axis)[port]
+        if node.type == "Unpack":
+            return whole.take(port, node.get_attr_value("axis", 0))
+        if node.type == "Squeeze":
+            return whole.squeeze(tuple(node.get_attr_value("squeeze_dims", [])) or None)
+        index = tf_nodes.numpy_index(node)
+        return None if index is None else whole[index]
+
+    def _scalar(self, tensor: str) -> float | None:
+        value = self._weight(tensor)
+        return float(value) if value is not None and value.ndim == 0 else None
+
+    def _affine(self, tensor: str) -> Affine | None:
+        tensor = self._source(tensor)
+        if tensor not in self.affine_cache:
+            self.affine_cache[tensor] = self._compute_affine(tensor)
+        return self.affine_cache[tensor]
+
+    def _compute_affine(self, tensor: str) -> Affine | None:
+        node = self.loop.producer(tensor)
+        if (bias := self._weight(tensor)) is not None:
+            return {None: bias.reshape(-1).astype(np.float64)} if bias.shape[:-1] in ((), (1,)) else None
+        if node.type == "MatMul":
+            return self._matrix_product(tensor)
+        if node.type in (*ADD, "BiasAdd"):
+            first, second = map(self._affine, node.input)
+            return first and second and _add(first, second)
+        for operand, factor in self._operands(tensor, "Mul"):
+            if (value := self._scalar(factor)) is not None and (affine := self._affine(operand)):
+                return _scale(affine, value)
+        if part := self._split_part(tensor):
+            return self._columns(node.input[1], part)
+        index = tf_nodes.numpy_index(node)
+        if index and len(index) == 2 and index[0] in (..., slice(None, None, 1)) and isinstance(index[1], slice):
+            return self._columns(node.input[0], lambda width: index[1])
+        return None
+
+    def _split_part(self, tensor: str) -> Callable[[int], slice] | None:
+        """If `tensor` comes from a Split of columns: its own, given the width of the whole."""
+        node = self.loop.producer(tensor)
+        if node.type != "Split" or self.loop.constant(node.input[0]) not in (1, -1):
+            return None
+        port, count = node.output.index(tensor), len(node.output)
+        return lambda width: slice(width // count * port, width // count * (port + 1))
+
+    def _matrix_product(self, tensor: str) -> Affine | None:
+        node = self.loop.producer(tensor)
+        kernel, operand = self._weight(node.input[1]), self.loop.producer(node.input[0])
+        if kernel is None or node.get_attr_value("transpose_a"):
+            return None
+        kernel = (kernel.T if node.get_attr_value("transpose_b") else kernel).astype(np.float64)
+        if operand.type != "ConcatV2":
+            return {self._source(node.input[0]): kernel}
+        if len(operand.input) != 3 or self.loop.constant(operand.input[2]) not in (1, -1):
+            return None
+        first, second = (self.loop.body.get_shape(part) or [-1] for part in operand.input[:2])
+        if first[-1] < 0 and second[-1] < 0:
+            return None
+        top, bottom = np.split(kernel, [first[-1] if first[-1] >= 0 else -second[-1]])
+        return _add({self._source(operand.input[0]): top}, {self._source(operand.input[1]): bottom})
+
+    def _columns(self, tensor: str, select: Callable[[int], slice]) -> Affine | None:
+        affine = self._affine(tensor)
+        if not affine:
+            return None
+        width = max(value.shape[-1] for value in affine.values())
+        return {key: np.broadcast_to(v, (*v.shape[:-1], width))[..., select(width)] for key, v in affine.items()}
+
+    def _clipped(self, tensor: str) -> Affine | None:
+        """The affine function f for which `tensor` is clip(f, 0, 1), as Keras 2 or Keras 3 writes it."""
+        for inner, low in self._operands(tensor, "Maximum"):
+            for argument, high in self._operands(inner, "Minimum"):
+                if (self._scalar(low), self._scalar(high)) == (0, 1):
+                    return self._affine(argument)
+        for inner, factor in self._operands(tensor, "Mul"):
+            node, value = self.loop.producer(inner), self._weight(factor)
+            if node.type == "Relu6" and value is not None and value.ndim == 0 and value == value.dtype.type(1 / 6):
+                return (affine := self._affine(node.input[0])) and _scale(affine, 1 / 6)
+        return None
+
+    def _gate(self, tensor: str) -> Gate | None:
+        node = self.loop.producer(tensor)
+        if node.type in _ACTIVATIONS and (argument := self._affine(node.input[0])):
+            return Gate(node.type, argument)
+        if (part := self._split_part(tensor)) and (whole := self.loop.producer(node.input[1])).type in _ACTIVATIONS:
+            return Gate(whole.type, argument) if (argument := self._columns(whole.input[0], part)) else None
+        if argument := self._clipped(tensor):
+            # ONNX's default is clip(0.2 x + 0.5, 0, 1). Any other slope and offset go into the weights.
+            return Gate("HardSigmoid", _scale(_add(argument, {None: np.array([-0.5])}), 5))
+        return None
+
+    def _lstms(self, new_h: str) -> Iterator[Cell]:
+        """new_c = f * c + i * g, and new_h = o * activation(new_c)."""
+        for o, squashed in self._operands(new_h, "Mul"):
+            if (last := self.loop.producer(squashed)).type not in _ACTIVATIONS:
+                continue
+            new_c = self._source(last.input[0])
+            for kept, added in self._operands(new_c, *ADD):
+                for (f, c), (i, g) in product(self._operands(kept, "Mul"), self._operands(added, "Mul")):
+                    gates = [gate for gate in map(self._gate, (i, o, f, g)) if gate]
+                    if len(gates) < 4 or len({gate.activation for gate in gates[:3]}) > 1:
+                        continue
+                    attr = {"activations": [gates[0].activation, gates[3].activation, last.type]}
+                    yield from self._cells("LSTM", attr, [gate.argument for gate in gates], [c], [new_h, new_c])
+
+    def _grus(self, new_h: str) -> Iterator[Cell]:
+        """new_h = z * h + (1 - z) * activation(candidate)."""
+        for kept, added in self._operands(new_h, *ADD):
+            for (z, h), (rest, squashed) in product(self._operands(kept, "Mul"), self._operands(added, "Mul")):
+                sub, last = self.loop.producer(rest), self.loop.producer(squashed)
+                if sub.type != "Sub" or self._scalar(sub.input[0]) != 1 or self._source(sub.input[1]) != z:
+                    continue
+                if last.type not in _ACTIVATIONS or not (update := self._gate(z)):
+                    continue
+                for r, candidate, bias in self._candidates(last.input[0], h):
+                    if (reset := self._gate(r)) and reset.activation == update.activation:
+                        attr = {
+                            "activations": [reset.activation, last.type],
+                            "linear_before_reset": int(bias is not None),
+                        }
+                        arguments = [update.argument, reset.argument, candidate]
+                        cells = self._cells("GRU", attr, arguments, [], [new_h], bias)
+                        yield from (cell for cell in cells if cell.states == [h])
+
+    def _candidates(self, tensor: str, h: str) -> Iterator[tuple[str, Affine, np.ndarray | None]]:
+        """The reset gate r, the candidate without r, and the bias that r scales if it comes after the matrix."""
+        affine = self._affine(tensor) or {}
+        for key in filter(None, affine):
+            for r, state in self._operands(key, "Mul"):
+                if state == h and h not in affine:
+                    yield r, {h if name == key else name: value for name, value in affine.items()}, None
+        for direct, gated in self._operands(tensor, *ADD):
+            for r, recurrent in self._operands(gated, "Mul"):
+                outside, inside = self._affine(direct), self._affine(recurrent)
+                if outside and inside and h not in outside and inside.keys() - {None} == {h}:
+                    yield r, outside | {h: inside[h]}, inside.get(None, np.zeros(1))
+
+    def _cells(
+        self, op_type: str, attr: dict, gates: list[Affine], others: list[str], new_states: list[str], bias: Any = None
+    ) -> Iterator[Cell]:
+        """The cell, if all of its gates take the same input and the same state. `bias` ends the recurrent biases."""
+        operands = {key for gate in gates for key in gate if key}
+        inputs = [key for key in operands if self.loop.producer(key).type == "TensorListGetItem"]
+        if len(operands) != 2 or len(inputs) != 1 or not all(operands <= gate.keys() for gate in gates):
+            return
+        (x,), (h,) = inputs, operands - set(inputs)
+        size = len(gates[0][h])
+        if any(gate[key].shape[1] != size for gate in gates for key in operands):
+            return
+        biases = np.zeros((2, len(gates), size))
+        biases[0] = [np.broadcast_to(gate.get(None, 0), size) for gate in gates]
+        biases[1, -1] = 0 if bias is None else bias
+        weights = [np.concatenate([gate[key].T for gate in gates]) for key in (x, h)] + [biases.reshape(-1)]
+        yield Cell(op_type, attr | {"hidden_size": size}, weights, x, [h, *others], new_states)
