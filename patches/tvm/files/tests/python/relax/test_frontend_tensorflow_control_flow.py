@@ -120,3 +120,13 @@ def test_an_assertion_in_a_loop_stays():
     np.testing.assert_array_equal(run(np.float32([4, 9]))[0], [2, 3])
     with pytest.raises(ValueError, match="not positive"):
         run(np.float32([4, -9]))
+
+
+def test_a_write_that_bypasses_the_flow_is_refused():
+    def function(x):
+        array = tf.TensorArray(x.dtype, 1, element_shape=[])
+        with tf.control_dependencies([array.write(0, x).flow]):
+            return array.read(0)
+
+    with pytest.raises(ValueError, match="only a control dependency"):
+        check_v1(function, Random([]))

@@ -101,6 +101,12 @@ class Block:
         """The nodes of this block and of every block within it."""
         return (node for block in self.walk() for node in block.nodes)
 
+    def used_nodes(self) -> set[Node]:
+        """The nodes that give an input or a result, here or in the blocks within."""
+        results = (tensor for block in self.walk() for tensor in block.results)
+        inputs = (tensor for node in self.all_nodes() for tensor in node.inputs)
+        return {tensor.node for tensor in (*results, *inputs)}
+
     def replace_uses(self, replacement: Callable[[Tensor], Tensor]) -> None:
         """Map every input and result, here and in the blocks within."""
         for block in self.walk():

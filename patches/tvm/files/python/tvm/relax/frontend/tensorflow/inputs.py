@@ -94,8 +94,7 @@ def load_weights(model: Model, graph: Block) -> None:
 
 def input_variables(model: Model, graph: Block) -> dict[Node, relax.Var]:
     """A variable for each input. Dims of one name share a symbol; each None gets its own."""
-    used = {tensor.node for node in graph.all_nodes() for tensor in node.inputs}
-    used.update(tensor.node for block in graph.walk() for tensor in block.results)
+    used = graph.used_nodes()
     symbols: dict[str, tirx.Var] = {}
 
     def dim(size: int | str | None, unnamed: str) -> Any:

@@ -30,7 +30,7 @@ from .graph import Block, Node, Tensor
 _MAX_INLINED_NODES = 2_000_000
 
 # Variants that differ only in what TensorFlow's own optimizer or executor may do with them.
-_PLAIN_OPS = {
+PLAIN_OPS = {
     "RefEnter": "Enter",
     "RefExit": "Exit",
     "RefIdentity": "Identity",
@@ -43,7 +43,7 @@ _PLAIN_OPS = {
     "StatelessWhile": "While",
 }
 _CHECKS = {"Assert", "CheckNumerics", "CheckNumericsV2"}
-_HARMLESS = {"DisableCopyOnRead", "PrintV2", "TensorArrayCloseV3"}
+HARMLESS = {"DisableCopyOnRead", "PrintV2", "TensorArrayCloseV3"}
 
 
 @functools.cache
@@ -58,7 +58,7 @@ def _definition(op: str) -> Any:
 @functools.cache
 def _has_effect(op: str) -> bool:
     definition = _definition(op)
-    if definition is None or op in _HARMLESS:
+    if definition is None or op in HARMLESS:
         return False
     writes = any(arg.is_ref for arg in definition.input_arg)
     return op in _CHECKS or writes or (definition.is_stateful and not definition.output_arg)
@@ -109,7 +109,7 @@ def output_ports(node: Node) -> dict[str, range] | None:
 
 
 def _unlinked_node(proto: Any, scope: str) -> Node:
-    op = _PLAIN_OPS.get(proto.op, proto.op)
+    op = PLAIN_OPS.get(proto.op, proto.op)
     node = Node(scope + proto.name, op, attrs=dict(_defaults(proto.op)), has_effect=_has_effect(op))
     for key, value in proto.attr.items():
         if not key.startswith("_") or key == "_user_specified_name":

@@ -17,18 +17,24 @@
 """The passes that prepare a TensorFlow graph for translation."""
 
 from ..graph import Block
-from ..protos import Library
+from ..protos import HARMLESS, PLAIN_OPS, Library
 from .assertions import simplify_assertions
 from .dilations import fold_dilations
-from .identities import bypass_identities
+from .flows import check_flows
+from .identities import IDENTITIES, bypass_identities
 from .prune import prune
-from .structure import structure
+from .structure import DATAFLOW_OPS, structure
+
+#: The operators that no translation meets, and those that only the passes make.
+RESOLVED = IDENTITIES | DATAFLOW_OPS | {"NoOp", "PartitionedCall"} | PLAIN_OPS.keys() | HARMLESS
+INTRODUCED = frozenset({"DilatedConvolution"})
 
 
 def prepare(block: Block, library: Library) -> None:
     """Leave only nodes that compute something, in an order in which they can run."""
     structure(block, library)
     bypass_identities(block)
+    check_flows(block)
     simplify_assertions(block)
     fold_dilations(block)
     prune(block)

@@ -25,7 +25,7 @@ from .frames import make_loops
 from .scopes import Scopes
 from .switches import make_conditionals
 
-_DATAFLOW_OPS = {"Enter", "Exit", "LoopCond", "Merge", "NextIteration", "Switch", "_SwitchN"}
+DATAFLOW_OPS = {"Enter", "Exit", "LoopCond", "Merge", "NextIteration", "Switch", "_SwitchN"}
 
 
 def structure(block: Block, library: Library, depth: int = 0) -> None:
@@ -33,7 +33,7 @@ def structure(block: Block, library: Library, depth: int = 0) -> None:
     if depth > MAX_NESTING and block.nodes:
         cause = f"it is recursive, or nested more than {MAX_NESTING} deep"
         raise NodeError(block.nodes[0], cause)
-    if any(node.op in _DATAFLOW_OPS for node in block.nodes):
+    if any(node.op in DATAFLOW_OPS for node in block.nodes):
         _nest_regions(block)
     nodes = []
     for node in in_order(block.nodes, Node.predecessors):
@@ -58,7 +58,7 @@ def _nest_regions(block: Block) -> None:
     made = make_conditionals(scopes) + make_loops(scopes)
     block.nodes = [node for node in outside if node.op not in ("Switch", "_SwitchN")] + made
     for node in block.nodes:
-        if node.op in _DATAFLOW_OPS:
+        if node.op in DATAFLOW_OPS:
             raise NodeError(node, "it belongs to no loop or conditional")
 
 
