@@ -349,6 +349,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "ceil": _arithmetic(np.ceil, _rounding(scalars.ceil)),
     "trunc": _arithmetic(np.trunc, _rounding(scalars.trunc)),
     "sign": _arithmetic(np.sign),
+    "isnan": _arithmetic(np.isnan),
     "sqrt": _arithmetic(np.sqrt),
     "rsqrt": _arithmetic(lambda x: 1 / np.sqrt(x)),
     "equal": _arithmetic(np.equal, scalars.equal),

@@ -1,0 +1,82 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""Operators that make a tensor from a description."""
+
+from typing import Any
+
+import numpy as np
+
+from tvm.relax import Expr, op
+
+from ...lowering import Builder, cast, const, constant, creation, dims, dtype_of, scalars
+from ...lowering.broadcasting import broadcast_to
+from ...lowering.numeric import like
+from ..operands import choice, shape_of_rank, vector
+from ..protos import dtype_name
+from ..registry import operator
+
+_CONSTANT_TYPES = {
+    **dict.fromkeys(["value", "sparse_value"]),
+    **dict.fromkeys(["value_float", "value_floats"], "float32"),
+    **dict.fromkeys(["value_int", "value_ints"], "int64"),
+}
+
+
+@operator("Constant")
+def _constant(bb: Builder, **attributes: Any) -> Expr:
+    if len(attributes) != 1:
+        raise ValueError(f"it must have one value, but has {len(attributes)}")
+    ((name, value),) = attributes.items()
+    return const(value, choice(_CONSTANT_TYPES, name, "attribute"))
+
+
+@operator("ConstantOfShape")
+def _constant_of_shape(bb: Builder, shape: Expr, *, value: np.ndarray | None = None) -> Expr:
+    fill = const(0, "float32") if value is None else const(value.reshape(()))
+    return broadcast_to(bb, fill, vector(bb, shape, "shape"))
+
+
+@operator("Range", settings=["start", "limit", "delta"])
+def _range(bb: Builder, start: Expr, limit: Expr, delta: Expr, *, stash_type: int = 1) -> Expr:
+    return creation.arange(bb, start, limit, delta, dtype_of(start))
+
+
+def _diagonals(bb: Builder, x: Expr) -> Expr:
+    """For each element of the last two axes, how far above the main diagonal it is."""
+    rows, columns = (creation.iota(bb, size) for size in dims(bb, x)[-2:])
+    return op.subtract(columns, op.expand_dims(rows, 1))
+
+
+@operator("EyeLike")
+def _eye_like(bb: Builder, data: Expr, *, k: int = 0, dtype: int | None = None) -> Expr:
+    shape = shape_of_rank(bb, data, 2, "input")
+    name = dtype_of(data) if dtype is None else dtype_name(dtype)
+    if scalars.is_static(*shape):
+        return op.eye_like(data, k, name)
+    return cast(bb, op.equal(_diagonals(bb, data), const(k, "int64")), name)
+
+
+@operator("Trilu")
+def _trilu(bb: Builder, data: Expr, k: Expr | None = None, *, upper: int = 1) -> Expr:
+    if len(dims(bb, data)) < 2:
+        raise ValueError(f"its input must hold matrices, but has the shape {dims(bb, data)}")
+    offset = creation.scalar_tensor(bb, 0 if k is None else k, "int64")
+    fixed = constant(bb, offset)
+    if fixed is not None and abs(int(fixed)) < 2**31:
+        return (op.triu if upper else op.tril)(data, int(fixed))
+    keeps = (op.greater_equal if upper else op.less_equal)(_diagonals(bb, data), offset)
+    return op.where(keeps, data, like(data, 0))
