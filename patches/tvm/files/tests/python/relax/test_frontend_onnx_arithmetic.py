@@ -21,11 +21,8 @@ import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
-from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import check, noise, parse
 
 
 @pytest.mark.parametrize("name", ["Add", "Max", "Mean"])
@@ -51,7 +48,9 @@ def test_clip_keeps_nan_and_ignores_a_nan_bound():
 
 
 def test_pow_of_mixed_types():
-    model = parse("(int64[N] a, float[N] b) => (int64[] y, float[] z) { y = Pow(a, b) z = Pow(b, a) }")
+    model = parse(
+        "(int64[N] a, float[N] b) => (int64[] y, float[] z) { y = Pow(a, b) z = Pow(b, a) }"
+    )
     check(model, [[2, 3, -2], np.float32([3, 0.5, 2])])
 
 

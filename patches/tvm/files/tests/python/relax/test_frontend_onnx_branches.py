@@ -21,10 +21,7 @@ import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
-from tvm.relax.frontend.onnx import from_onnx
 from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
 
 

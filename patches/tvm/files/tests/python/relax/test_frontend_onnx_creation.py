@@ -16,16 +16,12 @@
 # under the License.
 """ONNX's operators that make a tensor."""
 
-import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
-from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import build, check, noise, parse
 
 
 def test_range_and_fill_from_a_shape():

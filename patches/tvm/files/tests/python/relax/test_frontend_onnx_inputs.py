@@ -18,7 +18,9 @@
 
 import pytest
 
-onnx = pytest.importorskip("onnx")
+pytest.importorskip("onnx")
+
+import onnx
 
 import tvm
 from tvm.relax.frontend.onnx import from_onnx

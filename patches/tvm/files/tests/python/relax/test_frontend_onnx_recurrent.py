@@ -21,10 +21,7 @@ import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
-from tvm.relax.frontend.onnx import from_onnx
 from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
 
 
@@ -32,7 +29,8 @@ def layer(name, attributes="", ways=1):
     rows = {"RNN": 1, "GRU": 3, "LSTM": 4}[name] * 4
     more = (", h, p", ", float[] c", ", c") if name == "LSTM" else ("", "", "")
     return parse(
-        f"""(float[T, N, 3] x, int32[N] n, float[{ways}, N, 4] h) => (float[] y, float[] s{more[1]}) {{
+        f"""(float[T, N, 3] x, int32[N] n, float[{ways}, N, 4] h)
+            => (float[] y, float[] s{more[1]}) {{
             y, s{more[2]} = {name} <hidden_size = 4 {attributes}> (x, w, r, b, n, h{more[0]}) }}""",
         w=noise(ways, rows, 3),
         r=noise(ways, rows, 4) / 2,

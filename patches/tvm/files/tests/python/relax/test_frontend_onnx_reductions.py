@@ -21,11 +21,8 @@ import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
-from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import check, noise, parse
 
 
 @pytest.mark.parametrize(
@@ -39,7 +36,8 @@ def test_run_time_axes(name, keep):
 
 def test_a_reduction_over_nothing_gives_its_identity():
     model = parse(
-        "(float[2, 0] x) => (float[] y, float[] z) { y = ReduceMax(x, a) z = ReduceProd(x, a) }", a=[1]
+        "(float[2, 0] x) => (float[] y, float[] z) { y = ReduceMax(x, a) z = ReduceProd(x, a) }",
+        a=[1],
     )
     check(model, [noise(2, 0)])
 

@@ -16,16 +16,13 @@
 # under the License.
 """ONNX's operators that tell or change a shape."""
 
-import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
 from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import build, check, noise, parse
 
 
 @pytest.mark.parametrize(

@@ -21,17 +21,21 @@ import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
 from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import check, noise, parse
 
 
 def test_slice_with_everything_at_run_time():
     model = parse("""(float[N, M] x, int64[1] b, int64[1] e, int64[1] a, int64[1] s)
         => (float[] y) { y = Slice(x, b, e, a, s) }""")
-    bounds = [(1, 9, 0, 2), (-1, -(2**63), -1, -1), (3, 1, 1, 1), (9, 0, 0, -2), (2, 2**63 - 1, 1, -1)]
+    bounds = [
+        (1, 9, 0, 2),
+        (-1, -(2**63), -1, -1),
+        (3, 1, 1, 1),
+        (9, 0, 0, -2),
+        (2, 2**63 - 1, 1, -1),
+    ]
     check(model, *([noise(4, 5), *([n] for n in row)] for row in bounds))
 
 

@@ -16,7 +16,6 @@
 # under the License.
 """Walking an ONNX graph: functions, parameters and errors."""
 
-import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
@@ -25,7 +24,7 @@ import onnx
 
 import tvm
 from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import check, noise, parse
 
 
 def test_a_single_operator_binds_the_output():

@@ -167,6 +167,12 @@ class Builder(relax.BlockBuilder):
         value = scalars.simplify(value)
         if scalars.is_static(value) or _node_count(value) <= _LARGEST_INLINE_SIZE:
             return value
+        return self.named_size(value)
+
+    def named_size(self, value: Int) -> Int:
+        """A size as a constant or a variable. Nested selects take exponential time to simplify."""
+        if scalars.is_static(value) or isinstance(value, tvm.ir.Var):
+            return value
         key = tvm_ffi.structural_hash(value)
         if key not in self._named_sizes or not scalars.same(self._named_sizes[key][0], value):
             # The opaque copy keeps CanonicalizeBindings from putting the expression back.

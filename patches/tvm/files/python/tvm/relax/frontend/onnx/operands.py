@@ -20,6 +20,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from tvm.relax import Expr, ShapeExpr, op
+from tvm.tirx import Select
 
 from ..lowering import Builder, Condition, Int, conform, dims, ints, scalars
 from ..lowering.broadcasting import broadcast_to
@@ -58,7 +59,7 @@ def checked_axes(bb: Builder, axes: Sequence[Int], ndim: int, distinct: bool = T
     for axis in filter(scalars.is_static, axes):
         if not -ndim <= axis < ndim:
             raise ValueError(f"axis {axis} is out of range for rank {ndim}")
-    positions = [checked_index(bb, axis, ndim) for axis in axes]
+    positions = [bb.named_size(checked_index(bb, axis, ndim)) for axis in axes]
     if distinct:
         pairs = [(a, b) for index, a in enumerate(positions) for b in positions[:index]]
         bb.require(scalars.all_of(*(scalars.not_equal(*p) for p in pairs)), "axes must be unique")
@@ -90,7 +91,7 @@ def with_axes(shape: Sequence[Int], axes: Sequence[Int]) -> list[Int]:
 
 
 def _pick(shape: Sequence[Int], place: Int) -> Int:
-    size = 1
+    size: Int = 1
     for index, candidate in enumerate(shape):
         size = scalars.select(scalars.equal(place, index), candidate, size)
     return size
@@ -115,7 +116,11 @@ def around_axis(shape: Sequence[Int], axis: Int) -> list[Int]:
 
 def regrouped(bb: Builder, x: Expr, shape: Sequence[Int]) -> Expr:
     """Reshape to sizes that fit by construction, however hard that is to prove."""
-    return bb.emit(op.reshape(x, ShapeExpr([bb.size(size) for size in shape])))
+    return bb.emit(
+        op.reshape(
+            x, ShapeExpr([bb.named_size(s) if isinstance(s, Select) else bb.size(s) for s in shape])
+        )
+    )
 
 
 def stretched(bb: Builder, x: Expr, target: Expr) -> Expr:

@@ -153,7 +153,9 @@ class Translator:
         if len(results) > 1:
             return relax.Tuple(results)
         # The last operator binds the output itself, and needs no copy.
-        last = self._bb.lookup_binding(results[0]) if isinstance(results[0], relax.Var) else None
+        last: Any = (
+            self._bb.lookup_binding(results[0]) if isinstance(results[0], relax.Var) else None
+        )
         is_operator = isinstance(last, relax.Call) and isinstance(last.op, tvm.ir.Op)
         return last if is_operator and last.ty == results[0].ty else results[0]
 
@@ -283,5 +285,5 @@ def _is_tensor(value: Any) -> bool:
 
 def _size(x: relax.Expr) -> float:
     """The number of elements, which is infinite unless it is known."""
-    sizes = [None] if x.ty.shape is None else [*map(lowering.scalars.unwrap, x.ty.shape)]
+    sizes: list[Any] = [None] if x.ty.shape is None else [*map(lowering.scalars.unwrap, x.ty.shape)]
     return math.prod(sizes) if all(isinstance(size, int) for size in sizes) else math.inf

@@ -18,7 +18,16 @@
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, axis_index, cast, conform, dims, from_scalars, gathering, scattering
+from ...lowering import (
+    Builder,
+    axis_index,
+    cast,
+    conform,
+    dims,
+    from_scalars,
+    gathering,
+    scattering,
+)
 from ...lowering.broadcasting import broadcast_to
 from ...lowering.creation import iota
 from ...lowering.reshaping import reshape

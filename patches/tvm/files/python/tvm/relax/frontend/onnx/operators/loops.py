@@ -97,7 +97,9 @@ def _scan(
         ]
         final, stacked = loop(bb, step, operands[:carried], scanned=scanned, reverse=reverse)
         zeros = [0] * len(stacked)
-        placed = zip(stacked, scan_output_axes or zeros, scan_output_directions or zeros, strict=True)
+        placed = zip(
+            stacked, scan_output_axes or zeros, scan_output_directions or zeros, strict=True
+        )
         return final + [_move_axis(bb, turned(x, way), 0, axis) for x, axis, way in placed]
 
     if opset > 8:

@@ -51,4 +51,6 @@ def _gemm(
     product = broadcasting.matmul(bb, a, b)
     if c is None or beta == 0:
         return product
-    return op.add(product, stretched(bb, c if beta == 1 else op.multiply(c, like(c, beta)), product))
+    return op.add(
+        product, stretched(bb, c if beta == 1 else op.multiply(c, like(c, beta)), product)
+    )

@@ -58,7 +58,8 @@ def _activations(
     def apply(function: Callable[..., Expr], numbers: list[float], x: Expr) -> Expr:
         return function(x, *(like(x, number) for number in numbers))
 
-    supplies, found = (iter(alphas), iter(betas)), []
+    supplies = iter(alphas), iter(betas)
+    found: list[Activation] = []
     for name in names:
         function, defaults = choice(_ACTIVATIONS, name.lower(), "activation")
         numbers = [next(supply, default) for supply, default in zip(supplies, defaults)]
@@ -111,9 +112,9 @@ def _layer(
 
     results = []
     for index, reverse in enumerate(ways):
-        biases = [None] * 2 if b is None else slicing.split_evenly(bb, _part(bb, b, index), 0, 2)
+        wb, rb = (None, None) if b is None else slicing.split_evenly(bb, _part(bb, b, index), 0, 2)
         gates = recurrent.split_gates(
-            bb, _part(bb, w, index), _part(bb, r, index), *biases, gate_count
+            bb, _part(bb, w, index), _part(bb, r, index), wb, rb, gate_count
         )
         cell = make_cell(index, gates, functions[index * each :][:each], clip)
         state = [None if s is None else slicing.select(bb, s, state_axis, index) for s in initial]

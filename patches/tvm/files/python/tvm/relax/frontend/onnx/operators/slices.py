@@ -44,15 +44,21 @@ def _slice(
     given = range(len(firsts)) if axes is None else vector(bb, axes, "axes", count)
     positions = checked_axes(bb, given, len(shape))
     if not scalars.is_static(*positions):
-        firsts = per_axis(positions, firsts, [0] * len(shape))
-        lasts = per_axis(positions, lasts, shape)
-        strides = per_axis(positions, strides, [1] * len(shape))
+        defaults = [0] * len(shape), shape, [1] * len(shape)
+        firsts, lasts, strides = (
+            [_named_bound(bb, bound) for bound in per_axis(positions, bounds, default)]
+            for bounds, default in zip((firsts, lasts, strides), defaults)
+        )
         positions = list(range(len(shape)))
     slices = {
-        axis: _as_python_slice(bb, *bounds, shape[axis])
-        for axis, *bounds in zip(positions, firsts, lasts, strides)
+        axis: _as_python_slice(bb, start, end, step, shape[axis])
+        for axis, start, end, step in zip(positions, firsts, lasts, strides)
     }
     return slicing.slice_axes(bb, data, slices)
+
+
+def _named_bound(bb: Builder, bound: Int) -> Int:
+    return bb.named_size(scalars.maximum(bound, 0)) - bb.named_size(scalars.maximum(-bound, 0))
 
 
 def _as_python_slice(bb: Builder, start: Int, end: Int, step: Int, size: Int) -> slice:
@@ -61,7 +67,7 @@ def _as_python_slice(bb: Builder, start: Int, end: Int, step: Int, size: Int) ->
     # onnxruntime reads the largest integer as "all the way" in either direction.
     is_open = scalars.any_of(scalars.equal(end, _INT32_MAX), end >= LARGEST_INTEGER)
     end = scalars.select(scalars.all_of(step < 0, is_open), -LARGEST_INTEGER, end)
-    return slice(start, end, step)
+    return slice(start, _named_bound(bb, end), step)
 
 
 @operator("Split")
