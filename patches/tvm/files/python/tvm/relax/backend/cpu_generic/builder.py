@@ -36,6 +36,8 @@ PARALLEL_WORK = 24_000
 
 _STACK_BYTES = 16 * 1024
 _UNBOUNDED = 1 << 40
+# The number by which tvm_struct_get knows the data pointer of a DLTensor.
+_DATA_FIELD = 1
 
 
 def int64(value: Int) -> ir.Expr:
@@ -107,6 +109,11 @@ class Array:
         """Return the view that starts `offset` elements later."""
         return Array(self.buffer, self.dtype, self.offset + offset)
 
+    def element(self, offset: Int) -> ir.Expr:
+        """Return an expression that reads one element wherever it is evaluated."""
+        value = tirx.BufferLoad(self.buffer, [int64(self.offset + offset)])
+        return _from_storage(value) if self.dtype == "bool" else value
+
     def address(self) -> ir.Expr:
         """Return a pointer to the first element."""
         return tirx.address_of(tirx.BufferLoad(self.buffer, [int64(self.offset)]))
@@ -165,6 +172,12 @@ class KernelBuilder:
         self._params.append(param)
         return self._declare(param.data, dtype, name)
 
+    def trusted_tensor(self, dtype: str, name: str = "tensor") -> Array:
+        """Add a tensor parameter that is known to be right. Checks take long to compile."""
+        param = self.scalar(ir.Var(name, ir.PointerType(ir.PrimType("void"))))
+        pointer = ir.PointerType(ir.PrimType(_storage_type(dtype)), "global")
+        return self._declare(op.tvm_struct_get(param, 0, _DATA_FIELD, pointer), dtype, name)
+
     def scalar(self, var: ir.Var) -> ir.Var:
         """Add a scalar parameter."""
         self._params.append(var)
@@ -206,9 +219,13 @@ class KernelBuilder:
     def scratch(self, size: Int, dtype: str = "float32", name: str = "scratch") -> Array:
         """Allocate uninitialized memory that lives to the end of the scope."""
         count = static(size)
-        buffer = _flat_buffer(tirx.max(int64(size), int64(1)), dtype, name, 64)
+        buffer = _flat_buffer(self.let(tirx.max(int64(size), int64(1))), dtype, name, 64)
         small = count is not None and count * DataType(dtype).itemsize <= _STACK_BYTES
         self._allocate(buffer, on_stack=small)
+        if count is None:
+            # A subroutine that captures the memory knows nothing of its size.
+            memory, buffer = buffer, _flat_buffer(_UNBOUNDED, dtype, name, 64)
+            self.emit(tirx.DeclBuffer(buffer, data=memory.data))
         return Array(buffer, dtype)
 
     def _allocate(self, buffer: tirx.Buffer, on_stack: bool) -> None:
@@ -409,7 +426,8 @@ class KernelBuilder:
     def finish_subroutine(self, name: str) -> Subroutine:
         """Return what has been built as a subroutine."""
         # Inlined, its buffers would be taken for different memory than the caller's.
-        body = _attribute("compute_scope", ir.StringImm(name), _sequence(self._scopes[0]))
+        # The suffix keeps a kernel called "tanh" from replacing the C library's function.
+        body = _attribute("compute_scope", ir.StringImm(f"{name}_body"), _sequence(self._scopes[0]))
         for key, value in (("device_type", 1), ("device_id", 0)):
             body = tirx.AttrStmt("default", key, tirx.IntImm("int32", value), body)
         body = tirx.SeqStmt([body, tirx.Return(tirx.IntImm("int32", 0))])

@@ -80,6 +80,18 @@ def same_shape(a: list[Int], b: list[Int]) -> bool:
     return len(a) == len(b) and all(map(same_size, a, b))
 
 
+def permutation(call: ir.Call) -> list[int]:
+    """Return the axes of a `permute_dims`, counted from the front."""
+    rank, axes = call.ty.ndim, call.attrs.axes
+    return list(reversed(range(rank))) if axes is None else [int(axis) % rank for axis in axes]
+
+
+def reduced_axes(call: ir.Call) -> list[int]:
+    """Return the axes that a reduction goes over, in order."""
+    rank, axes = call.args[0].ty.ndim, call.attrs.axis
+    return list(range(rank)) if axes is None else sorted({int(axis) % rank for axis in axes})
+
+
 def constant(array: np.ndarray) -> relax.Expr:
     """Return an array as a constant of the array's own type."""
     return relax.const(np.asarray(array, order="C"), array.dtype.name)
@@ -157,6 +169,14 @@ class Graph:
             return np.from_dlpack(tensor.value) if is_native else tensor.value.numpy()
         return None
 
+    def may_write(self, var: relax.Var) -> bool:
+        """Return whether a variable's binding may change a tensor that exists."""
+        return _may_write(self._values[var])
+
+    def operands(self, var: relax.Var) -> list[relax.Var]:
+        """Return the variables that a variable's binding uses."""
+        return self._operands[var]
+
     def users(self, var: relax.Expr) -> list[relax.Var | None]:
         """Return the variables whose bindings use `var`. None stands for the sequence's result."""
         return list(self._users.get(var, ()))
@@ -217,6 +237,10 @@ class Graph:
                 self._part = self._parts[var]
                 self._skip_aliases(var)
                 yield var
+
+    def reorder(self, order: list[relax.Var]) -> None:
+        """Give all the bindings another order."""
+        self._bindings = {var: self._bindings.get(var) for var in order}
 
     def sequence(self) -> relax.SeqExpr:
         """Return the bindings as they are now."""

@@ -17,9 +17,12 @@
 """A generated kernel that takes the place of some bindings."""
 
 from tvm import ir, relax, tirx
+from tvm.tirx.transform.lowered import SUBROUTINES
 
-from .builder import Array, Int, KernelBuilder, Subroutine
+from .builder import Array, KernelBuilder, Subroutine
 from .graph import Graph, element_type
+
+_SUBROUTINE = "relax.cpu_kernel"
 
 
 class Kernel(KernelBuilder):
@@ -57,23 +60,28 @@ class Kernel(KernelBuilder):
         pointers = [*self._inputs.values(), *(array for _, array in self._outputs)]
         subroutine, sizes = self.finish_closure(self._name, pointers)
         types = [ty for ty, _ in self._outputs]
-        entry = self._entry(subroutine, sizes, types)
+
+        k = KernelBuilder(self.machine)
+        inputs = [
+            k.trusted_tensor(element_type(x))
+            if isinstance(x, ir.GenericConst)
+            else _tensor(k, x.ty)
+            for x in self._inputs
+        ]
+        scalars = [k.scalar(ir.Var("size", size.ty)) for size in sizes]
+        k.call(subroutine, *inputs, *(_tensor(k, ty) for ty in types), *scalars)
+        entry = k.finish().with_attr(_SUBROUTINE, subroutine.name)
         function = self.graph.builder.add_func(entry, self._name)
         return relax.call_tir(function, ir.Tuple([*self._inputs, *sizes]), types)
 
-    def _entry(
-        self, subroutine: Subroutine, sizes: list[ir.Var], types: list[relax.TensorType]
-    ) -> tirx.PrimFunc:
-        k = KernelBuilder(self.machine)
 
-        def tensor(ty: relax.TensorType) -> Array:
-            dims: list[Int] = [
-                dim if isinstance(dim, tirx.IntImm) else ir.Var("dim", "int64")
-                for dim in ty.shape.values
-            ]
-            return k.tensor(dims, str(ty.dtype.dtype))
+def subroutine_of(function: ir.BaseFunc) -> Subroutine | None:
+    """Return a kernel's code, if it is a `Kernel`'s. It takes inputs, outputs and then sizes."""
+    if _SUBROUTINE not in function.attrs:
+        return None
+    return Subroutine(str(function.attrs[_SUBROUTINE]), dict(function.attrs[SUBROUTINES]))
 
-        inputs = [tensor(value.ty) for value in self._inputs]
-        scalars = [k.scalar(ir.Var("size", size.ty)) for size in sizes]
-        k.call(subroutine, *inputs, *map(tensor, types), *scalars)
-        return k.finish()
+
+def _tensor(k: KernelBuilder, ty: relax.TensorType) -> Array:
+    dims = [n if isinstance(n, tirx.IntImm) else ir.Var("dim", "int64") for n in ty.shape.values]
+    return k.tensor(dims, str(ty.dtype.dtype))

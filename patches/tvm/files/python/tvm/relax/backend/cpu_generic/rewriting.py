@@ -24,9 +24,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeAlias
 
-from tvm import ir, relax
+import tvm_ffi
+
+from tvm import ir, relax, tirx
 from tvm.ir.transform import Pass, PassContext, module_pass
 from tvm.target import Target
+from tvm.tirx.transform.lowered import IS_LOWERED
 
 from . import rules
 from .graph import Graph, has_shapes, operator_name
@@ -50,6 +53,8 @@ class Stage(enum.Enum):
     REDUCE = enum.auto()
     #: What is left is fused. This sweep goes backwards, from results to their operands.
     FUSE = enum.auto()
+    #: After legalization, unscheduled PrimFuncs become kernels.
+    FALLBACK = enum.auto()
 
 
 _RULES: dict[tuple[Stage, str], list[tuple[int, Rule]]] = defaultdict(list)
@@ -117,8 +122,11 @@ def ApplyRules(target: Target, *stages: Stage) -> Pass:
 def rewrite_graphs(
     mod: ir.IRModule, machine: Machine, edit: Callable[[Graph], None]
 ) -> ir.IRModule:
-    """Let `edit` change the graph of each function's body, and of each branch within it."""
-    builder = relax.BlockBuilder(mod)
+    """Let `edit` change the graph of each function's body, and of each branch within it.
+
+    The private PrimFuncs that are then no longer called are deleted.
+    """
+    builder, existing, called = relax.BlockBuilder(mod), set(mod.functions), _called(mod)
 
     def rewrite_sequence(sequence: relax.SeqExpr) -> relax.SeqExpr:
         graph = Graph(sequence, builder, machine)
@@ -137,7 +145,21 @@ def rewrite_graphs(
             body = builder.normalize(rewrite_sequence(func.body))
             func = relax.Function(func.params, body, func.ret_ty, func.is_pure, func.attrs)
             builder.update_func(gvar, func)
-    return builder.get()
+    result = builder.get()
+    for gvar in (called | set(result.functions) - existing) - _called(result):
+        if isinstance(result[gvar], tirx.PrimFunc) and "global_symbol" not in result[gvar].attrs:
+            del result[gvar]
+    return result
+
+
+def _called(mod: ir.IRModule) -> set[ir.GlobalVar]:
+    found: set[ir.GlobalVar] = set()
+    for func in mod.functions.values():
+        if isinstance(func, relax.Function):
+            found.update(relax.analysis.all_global_vars(func))
+        elif isinstance(func, tirx.PrimFunc) and IS_LOWERED not in func.attrs:
+            tvm_ffi.structural_walk(func.body, (ir.GlobalVar, found.add))
+    return found
 
 
 def _break_cycle(graph: Graph, var: relax.Var) -> None:

@@ -26,7 +26,16 @@ from tvm import ir, relax
 from .. import elementwise
 from ..builder import Int
 from ..epilogue import as_literal, is_literal
-from ..graph import Graph, element_type, has_shapes, is_constant, operator_name, same_size, shape_of
+from ..graph import (
+    Graph,
+    element_type,
+    has_shapes,
+    is_constant,
+    operator_name,
+    reduced_axes,
+    same_size,
+    shape_of,
+)
 from . import views
 from .affine import Affine, Index, axes_of, index_over, offset_of
 from .terms import Apply, Definition, Load, Position, Reduce, Term
@@ -199,12 +208,6 @@ class Group:
             return None
         self.reduced, remaining = axes, iter(axes)
         return [Affine() if is_constant(n, 1) else Affine.along(next(remaining)) for n in sizes]
-
-
-def reduced_axes(call: ir.Call) -> list[int]:
-    """Return the axes that a reduction goes over, in order."""
-    rank, axes = call.args[0].ty.ndim, call.attrs.axis
-    return list(range(rank)) if axes is None else sorted({int(axis) % rank for axis in axes})
 
 
 def pooled_axes(call: ir.Call) -> list[int]:

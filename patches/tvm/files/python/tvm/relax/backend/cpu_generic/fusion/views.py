@@ -21,7 +21,7 @@ from collections.abc import Callable
 from tvm import ir, relax, tirx
 
 from ..builder import Int, int64
-from ..graph import as_int, is_constant, operator_name, same_size, shape_of
+from ..graph import as_int, is_constant, operator_name, permutation, same_size, shape_of
 from .affine import Affine, Index, offset_of
 
 
@@ -39,12 +39,6 @@ def broadcast_index(tensor: relax.Expr, index: Index) -> Index:
     shape = shape_of(tensor)
     own = zip(index[len(index) - len(shape) :], shape)
     return [Affine() if is_constant(dim, 1) else position for position, dim in own]
-
-
-def permutation(call: ir.Call) -> list[int]:
-    """Return the axes of a `permute_dims`, counted from the front."""
-    rank, axes = call.ty.ndim, call.attrs.axes
-    return list(reversed(range(rank))) if axes is None else [int(axis) % rank for axis in axes]
 
 
 def _broadcast_to(call: ir.Call, index: Index) -> Index | None:

@@ -25,8 +25,7 @@ from tvm.relax import op
 
 from .. import elementwise
 from ..builder import Int
-from ..fusion.group import reduced_axes
-from ..graph import Graph, constant, element_type, operator_name, shape_of
+from ..graph import Graph, constant, element_type, operator_name, reduced_axes, shape_of
 from ..rewriting import Stage, rule
 
 

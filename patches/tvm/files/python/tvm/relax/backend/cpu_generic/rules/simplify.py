@@ -16,18 +16,22 @@
 # under the License.
 """Rewrites operators as the few that the kernels know."""
 
+import functools
+
 import numpy as np
 
 from tvm import ir, relax
 from tvm.relax import op
 
 from .. import elementwise
-from ..fusion.views import permutation
 from ..graph import (
     Graph,
     constant,
     element_type,
+    is_constant,
     operator_name,
+    permutation,
+    reduced_axes,
     same_shape,
     shape_of,
     typed,
@@ -85,6 +89,19 @@ def stack(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     axis, shape = int(call.attrs.axis or 0), shape_of(var)
     shape[axis] = 1
     return op.concat([op.reshape(x, shape) for x in graph.fields(call.args[0])], axis)
+
+
+@rule(Stage.SIMPLIFY, "max", "min", "sum")
+def reduce_stack(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    """Combine tensors one by one, where they are only stacked to be reduced."""
+    stacked = graph.call(call.args[0], "concat")
+    if stacked is None or stacked.attrs.axis is None or element_type(var) in ("bool", "float16"):
+        return None
+    axis, parts = stacked.attrs.axis % stacked.ty.ndim, graph.fields(stacked.args[0])
+    if reduced_axes(call) != [axis] or not all(is_constant(shape_of(x)[axis], 1) for x in parts):
+        return None
+    combine = {"max": op.maximum, "min": op.minimum, "sum": op.add}[operator_name(call)]
+    return functools.reduce(combine, [graph.emit(op.reshape(x, var.ty.shape)) for x in parts])
 
 
 @rule(Stage.SIMPLIFY, "tile", "repeat")
