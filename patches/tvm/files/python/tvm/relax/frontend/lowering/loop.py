@@ -20,7 +20,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from tvm import ir, relax
+from tvm import ir, relax, tirx
 
 from . import scalars, slicing, slots, tensor_list
 from .branch import Value, as_condition, as_value, outer_shape
@@ -28,6 +28,7 @@ from .builder import Builder
 from .loop_form import UNBOUNDED, Step, emit_loop
 from .loop_state import Carried, Changing, WatchedList
 from .scalars import Int
+from .slicing import Window
 from .subgraph import Subgraph
 from .tensor_list import Slots, TensorList
 from .trip_count import TripCounter
@@ -97,9 +98,14 @@ def loop(
         raise ValueError("only a loop with a count and no condition can run in reverse")
     limits = [] if count is None else [scalars.maximum(count, 0)]
 
+    def row_of(x: relax.Expr, step: Int) -> relax.Expr:
+        if not scalars.same(dims(bb, x)[0], count):
+            return slicing.select(bb, x, 0, step)
+        return bb.emit(relax.op.squeeze(slicing.take_windows(bb, x, {0: Window(step, 1)}), [0]))
+
     def take_step(step: Int, values: list[Value]) -> tuple[Sequence[Value], Sequence[relax.Expr]]:
         step = scalars.simplify(limits[0] - 1 - step) if reverse else step
-        return body(step, values, [slicing.select(bb, x, 0, step) for x in scanned])
+        return body(step, values, [row_of(x, step) for x in scanned])
 
     state = [as_value(bb, value) for value in state]
     return _Loop(bb, take_step, condition, state, limits).emit(reverse)
@@ -196,6 +202,8 @@ class _Loop:
         for one, other in ((a, b), (b, a)):
             if self._bb.proves(one <= other) or (scalars.is_static(other) and other >= UNBOUNDED):
                 return one
+            if isinstance(other, tirx.Select) and scalars.same(other.true_value, UNBOUNDED):
+                return scalars.select(other.condition, one, scalars.minimum(one, other.false_value))
         return scalars.minimum(a, b)
 
     def emit(self, reverse: bool) -> tuple[list[Value], list[relax.Expr]]:

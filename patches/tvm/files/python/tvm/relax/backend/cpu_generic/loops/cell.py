@@ -20,12 +20,15 @@ Rows never meet, so any thread can take any of them through all the steps. Each 
 vector of some number of columns. One that has a single column is repeated to fit the others.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
+
+import tvm_ffi
 
 from tvm import ir, relax
 
-from ..builder import Int
+from ..builder import Int, int64
 
 
 class Unsupported(Exception):
@@ -57,6 +60,9 @@ class HoistedBuffer(Buffer):
     """A buffer that is filled ahead of time, for a block of steps."""
 
 
+Memory: TypeAlias = relax.Expr | Result | Buffer
+
+
 @dataclass(frozen=True, eq=False)
 class Place:
     """Column `c` is at ``offset + stride * c``, in a tensor or in a row of a buffer.
@@ -64,7 +70,7 @@ class Place:
     With a `spacing`, that many vectors lie between the starts of two consecutive ones.
     """
 
-    memory: relax.Expr | Result | Buffer
+    memory: Memory
     offset: Int = 0
     stride: Int = 1
     spacing: int = 1
@@ -159,6 +165,11 @@ class Cell:
     exit: list[Store]
     #: Conditions that must hold at every step, with their messages.
     checks: list[tuple[ir.Expr, str]]
+
+
+def size_key(size: Int) -> Hashable:
+    """Return what equal sizes share, for use in a dictionary."""
+    return tvm_ffi.StructuralKey(int64(size))
 
 
 def ancestors(nodes: Iterable[Node], known: Iterable[Node] = ()) -> Iterator[Node]:

@@ -22,10 +22,11 @@ from ..builder import Int, KernelBuilder, divide_up, int64
 from ..machine import Machine
 from .cell import Map, ancestors
 from .plan import Plan, Round
+from .products import FIRST_CACHE, SECOND_CACHE
 
-_MEETING = 500
-_FIRST_CACHE, _SECOND_CACHE = 32 << 10, 640 << 10
-_OPERATOR = 3
+# Cores that share a cache meet in a quarter of this, but nothing says that a crew's cores do.
+_MEETING = 1100
+_OPERATOR = 4
 
 
 class Costs:
@@ -33,49 +34,65 @@ class Costs:
 
     def __init__(self, plan: Plan, machine: Machine) -> None:
         self._plan, self._machine = plan, machine
-        self._recurrent, self._hoisted = (
-            sum(group.work for round_ in rounds for group in round_.groups)
-            for rounds in (plan.recurrent, plan.hoisted)
-        )
-        self._elementwise = sum(map(self._passes, (*plan.hoisted, *plan.recurrent)))
-        #: The most threads that can share the columns.
-        self.most_members = max(
-            (-(-g.width // (machine.lanes() * plan.granule(g.width))) for g in plan.groups),
-            default=1,
-        )
+        granules = (-(-g.width // (machine.lanes() * plan.granule(g.width))) for g in plan.groups)
+        #: The most threads that can split the columns.
+        self.most_members = max(granules, default=1)
+        #: Whether a crew can have more than one member.
+        self.has_crews = self.most_members > 1 or bool(plan.hoisted)
 
-    def _passes(self, round_: Round) -> Int:
-        def operators(stores: list) -> int:
-            nodes = ancestors((store.value for store in stores), round_.stored)
-            return 1 + sum(isinstance(node, Map) for node in nodes)
+    def _rounds(self, rounds: list[Round], rows: Int, least_quarters: Int = 0) -> ir.Expr:
+        """A multiply-add takes half a cycle, unless it waits longer for its vector of weights."""
+        time = tirx.max(int64(2 * rows), int64(least_quarters)) * _vectors(rounds) // 4
+        for round_ in rounds:
+            for stores in round_.passes:
+                nodes = ancestors((store.value for store in stores), round_.stored)
+                cycles = 1 + _OPERATOR * sum(isinstance(node, Map) for node in nodes)
+                time += rows * (cycles * divide_up(stores[0].width, self._machine.lanes()))
+        return time
 
-        return sum(
-            _OPERATOR * operators(stores) * divide_up(stores[0].width, self._machine.lanes())
-            for stores in round_.passes
-        )
-
-    @property
-    def outgrows_cache(self) -> bool:
-        """Whether the matrices that each step reads are too large for one core's cache."""
-        return self._recurrent * self._machine.vector_bytes > _SECOND_CACHE
+    def _recurrent(self, rows: Int, members: Int) -> ir.Expr:
+        size = divide_up(_vectors(self._plan.recurrent) * self._machine.vector_bytes, members)
+        near = tirx.Select(size > FIRST_CACHE, int64(5), int64(3))
+        load = tirx.Select(size > SECOND_CACHE, int64(9), near)
+        return self._rounds(self._plan.recurrent, rows, load)
 
     def step(self, rows: Int, members: Int = 1) -> ir.Expr:
-        """Return the time that a crew takes for one step of some rows."""
-        size = tirx.truncdiv(int64(self._recurrent * self._machine.vector_bytes), int64(members))
-        halves = tirx.Select(
-            size > _SECOND_CACHE, int64(5), 1 + (size > _FIRST_CACHE).astype("int64")
-        )
-        products = (tirx.max(halves, rows) * self._recurrent + rows * self._hoisted) // 2
+        """Return the time that a crew takes for one step of some rows, if it splits the columns."""
+        whole = self._recurrent(rows, members) + self._rounds(self._plan.hoisted, rows)
+        meetings = (int64(members) > 1).astype("int64") * len(self._plan.recurrent)
         largest_share = divide_up(self.most_members, members)
-        busy = (products + rows * self._elementwise) * largest_share // self.most_members
-        return busy + (int64(members) > 1).astype("int64") * (_MEETING * len(self._plan.recurrent))
+        return whole * largest_share // self.most_members + meetings * _MEETING
 
-    def crew_size(self, k: KernelBuilder, rows: ir.Expr, threads: ir.Expr) -> ir.Expr:
-        """Emit the number of threads in a crew. Each crew takes its own rows."""
-        best, shortest = k.variable(1, "members"), k.variable(self.step(divide_up(rows, threads)))
-        with k.loop(2, tirx.min(threads, self.most_members) + 1) as members:
-            time = k.let(self.step(divide_up(rows, tirx.truncdiv(threads, members)), members))
-            with k.when(time < shortest.get()):
-                best.set(members)
-                shortest.set(time)
-        return best.get()
+    def _relayed_step(self, rows: Int, block: Int) -> ir.Expr:
+        hoisted = self._rounds(self._plan.hoisted, rows)
+        return (
+            tirx.max(self._recurrent(rows, 1), hoisted) + hoisted // 8 + divide_up(_MEETING, block)
+        )
+
+    def choose_crew(
+        self, k: KernelBuilder, rows: ir.Expr, threads: ir.Expr, relay_block: ir.Expr
+    ) -> tuple[ir.Expr, ir.Expr]:
+        """Emit the size of a crew, and whether it is a relay. Each crew takes its own rows."""
+        if not self.has_crews:
+            return int64(1), tirx.const(False)
+        size, is_relay = k.variable(1, "members"), k.variable(tirx.const(False), "is_relay")
+
+        def rows_for(members: Int) -> ir.Expr:
+            return k.let(divide_up(rows, tirx.truncdiv(threads, int64(members))))
+
+        with k.when(threads > 1):
+            shortest = k.variable(self.step(rows_for(1)))
+            with k.loop(2, tirx.min(threads, self.most_members) + 1) as members:
+                time = k.let(self.step(rows_for(members), members))
+                with k.when(time < shortest.get()):
+                    size.set(members)
+                    shortest.set(time)
+            with k.when(relay_block > 0):
+                with k.when(self._relayed_step(rows_for(2), relay_block) < shortest.get()):
+                    size.set(2)
+                    is_relay.set(tirx.const(True))
+        return size.get(), is_relay.get()
+
+
+def _vectors(rounds: list[Round]) -> int:
+    return sum(group.work for round_ in rounds for group in round_.groups)

@@ -76,6 +76,9 @@ def clear_signals(k: KernelBuilder, signals: Array) -> None:
 class Crew:
     """One thread's view of its crew.
 
+    The members either split the columns, or are a relay of two: the second does the hoisted
+    rounds of each block while the first takes the steps of the block before.
+
     Waiting for a thread that has no core costs far more than its help is worth. When that
     happens often, the crew breaks up, and its first member goes on alone.
 
@@ -90,16 +93,42 @@ class Crew:
     member, members : Expr
         This thread's number in the crew, and the crew's size.
 
+    is_relay : Expr
+        Whether the crew is a relay.
+
     work : Int
-        About how many cycles lie between two meetings.
+        About how many cycles lie between two meetings, at most.
     """
 
     def __init__(
-        self, k: KernelBuilder, signals: Array, member: ir.Expr, members: ir.Expr, work: Int
+        self,
+        k: KernelBuilder,
+        signals: Array,
+        member: ir.Expr,
+        members: ir.Expr,
+        is_relay: ir.Expr,
+        work: Int,
     ) -> None:
         self._k, self._signals, self._member, self._members = k, signals, member, members
+        self.is_relay, self._leads = is_relay, k.let(member < 1)
         self._patience = k.let(work + _PATIENCE)
-        self._together = k.variable((members > 1).astype("int32"), "together")
+        self._together = k.variable(members > 1, "together")
+
+    def splits(self) -> ir.Expr:
+        """Emit whether the members now split the columns."""
+        return tirx.And(self._together.get(), tirx.Not(self.is_relay))
+
+    def relays(self) -> ir.Expr:
+        """Emit whether the members are now a relay."""
+        return tirx.And(self._together.get(), self.is_relay)
+
+    def takes_steps(self) -> ir.Expr:
+        """Emit whether this thread has a part in the rounds that are not hoisted."""
+        return tirx.Or(self._leads, self.splits())
+
+    def hoists(self) -> ir.Expr:
+        """Emit whether this thread has a part in the hoisted rounds."""
+        return tirx.Select(self.relays(), tirx.Not(self._leads), self.takes_steps())
 
     def share(self, vectors: Int, granule: int) -> Callable[[], tuple[ir.Expr, ir.Expr]]:
         """Return a function that emits this thread's current part of ``range(vectors)``."""
@@ -108,31 +137,24 @@ class Crew:
             k.let(tirx.min(part_of(granules, part, self._members) * granule, vectors))
             for part in (self._member, self._member + 1)
         )
-        all_or_none = k.let(tirx.Select(self._member > 0, int64(0), int64(vectors)))
+        alone = k.let(tirx.Select(tirx.Or(self._leads, self.is_relay), int64(vectors), int64(0)))
 
         def current() -> tuple[ir.Expr, ir.Expr]:
-            together = self._together.get() > 0
-            return (
-                k.let(tirx.Select(together, begin, int64(0))),
-                k.let(tirx.Select(together, end, all_or_none)),
+            splits = self.splits()
+            return k.let(tirx.Select(splits, begin, int64(0))), k.let(
+                tirx.Select(splits, end, alone)
             )
 
         return current
 
-    def meet(self) -> None:
+    def meet(self, condition: ir.Expr) -> None:
         """Wait until the whole crew is here, and see what it has written."""
         k = self._k
-        with k.when(self._together.get() > 0):
-            answer = k.scratch(1, "int32", "goes_on")
-            k.call(
-                _meeting(k.machine),
-                self._signals,
-                self._member,
-                self._members,
-                self._patience,
-                answer,
-            )
-            self._together.set(k.load(answer, 0))
+        with k.when(condition):
+            goes_on = k.scratch(1, "bool", "goes_on")
+            who = self._signals, self._member, self._members
+            k.call(_meeting(k.machine), *who, self._patience, goes_on)
+            self._together.set(k.load(goes_on, 0))
 
 
 @functools.cache
@@ -142,7 +164,7 @@ def _meeting(machine: Machine) -> Subroutine:
     member, members, patience = (
         k.scalar(ir.Var(n, "int64")) for n in ("member", "members", "patience")
     )
-    goes_on = k.pointer("int32", "goes_on")
+    goes_on = k.pointer("bool", "goes_on")
     k.emit(tirx.AttrStmt(0, "pragma_import_llvm", ir.StringImm(_ATOMICS), tirx.Evaluate(0)))
 
     def address(thread: Int, which: int) -> ir.Expr:
@@ -170,5 +192,5 @@ def _meeting(machine: Machine) -> Subroutine:
                 k.emit(tirx.Evaluate(tirx.call_extern("int32", machine.yield_function)))
     with k.when(looks.get() > patience):
         signal(_STALLS, stalls + 1)
-    k.store(goes_on, 0, tirx.NE(observe(0, _LAST), number).astype("int32"))
+    k.store(goes_on, 0, tirx.NE(observe(0, _LAST), number))
     return k.finish_subroutine("loop_meeting")

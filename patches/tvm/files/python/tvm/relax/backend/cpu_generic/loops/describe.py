@@ -40,6 +40,7 @@ _MOST_REPEATS = 8
 class Output:
     """A result of the loop that is used, and where each of its elements goes."""
 
+    position: int
     result: Result
     offset: Callable[[Index], Int]
 
@@ -52,7 +53,7 @@ class Loop:
     count: Int
     initial: Sequence[relax.Expr]
     backward: Sequence[bool]
-    outputs: dict[int, Output]
+    outputs: Sequence[Output]
 
 
 def describe(loop: Loop) -> Cell:
@@ -152,7 +153,8 @@ class _Description:
     def cell(self) -> Cell:
         loop, scope = self._loop, self._loop.scope
         cell = Cell(loop.count, scope.step, self._batch, [], [], [], scope.checks)
-        for position, output in loop.outputs.items():
+        for output in loop.outputs:
+            position = output.position
             if not self._layouts[position].has_batch:
                 raise Unsupported("a result lacks the batch")
             is_state = position < len(self._states)

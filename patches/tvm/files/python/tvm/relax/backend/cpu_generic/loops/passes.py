@@ -16,22 +16,16 @@
 # under the License.
 """Emits the code that computes some columns of one row, and stores them."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 
 from tvm import ir, tirx
 from tvm.relax.frontend.lowering import scalars
 
 from .. import elementwise
-from ..builder import Array, Int, KernelBuilder, broadcast, divide_up, first_lanes, int64, lanes_of
+from ..builder import Array, Int, KernelBuilder, broadcast, divide_up, first_lanes, int64
+from ..fusion.reducers import Reducer
 from .cell import Buffer, Load, Map, Node, Place, Reduction, Scalar, Store, ancestors
 from .scope import substitute
-
-_REDUCTIONS = {
-    "sum": (0.0, tirx.Add),
-    "max": (-math.inf, elementwise.maximum),
-    "min": (math.inf, elementwise.minimum),
-}
 
 
 class RowPass:
@@ -157,18 +151,11 @@ class RowPass:
 
     def _reduce(self, node: Reduction) -> ir.Expr:
         k, lanes = self._k, self._lanes
-        start, combine = _REDUCTIONS[node.kind]
-        identity = elementwise.literal(start, node.dtype, lanes)
-        source, total = self._array(self._sources[node]), k.variable(identity)
+        source, reducer = self._array(self._sources[node]), Reducer(k, node.kind, node.dtype, lanes)
         with k.loop(divide_up(node.depth, lanes), name="vector") as vector:
             terms = k.load(source, vector * lanes, lanes)
             if not self._is_whole(node.depth):
-                terms = tirx.Select(
-                    first_lanes(node.depth - vector * lanes, lanes), terms, identity
-                )
-            total.set(combine(total.get(), k.let(terms)))
-        value = total.get()
-        while (half := lanes_of(value) // 2) > 0:
-            parts = (tirx.Shuffle([value], list(range(i, i + half))) for i in (0, half))
-            value = k.let(combine(*map(k.let, parts)))
-        return value
+                inside = first_lanes(node.depth - vector * lanes, lanes)
+                terms = tirx.Select(inside, terms, broadcast(reducer.identity, lanes))
+            reducer.add(terms)
+        return reducer.result(node.depth, across_lanes=True)

@@ -23,6 +23,7 @@ which run for a block of steps at a time.
 """
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -45,10 +46,9 @@ from .cell import (
     State,
     Store,
     ancestors,
+    size_key,
 )
-from .products import Group
-
-_CACHE_LINE = 64
+from .products import CACHE_LINE, Group
 
 
 @dataclass(eq=False)
@@ -94,7 +94,7 @@ class Plan:
         self.sources: dict[Node, Place] = {}
         self._levels: dict[Node, int] = {}
         self._stateful: set[Node] = set()
-        self._kept: dict[tuple[Node, Int], Place] = {}
+        self._kept: dict[tuple[Node, Hashable], Place] = {}
 
         members: dict[tuple[Node, Int, Int], list[Product]] = {}
         for node in ancestors(store.value for store in cell.body):
@@ -128,7 +128,7 @@ class Plan:
     def granule(self, width: Int) -> int:
         """Return how many vectors of a width go to one thread together."""
         own = [group.granule for group in self.groups if scalars.same(group.width, width)]
-        return math.lcm(max(_CACHE_LINE // self._machine.vector_bytes, 1), *own)
+        return math.lcm(max(CACHE_LINE // self._machine.vector_bytes, 1), *own)
 
     def _step_level(self, node: Node) -> int:
         return self._levels[node] if node in self._stateful else 0
@@ -147,7 +147,7 @@ class Plan:
         """Have a value stored in a buffer, unless it is in one."""
         if isinstance(node, Load) and _is_state(node) and scalars.same(node.width, width):
             return node.place
-        key = node, width if scalars.is_static(width) else str(width)
+        key = node, size_key(width)
         if key not in self._kept:
             kind, rounds = self._phase(node)
             self._kept[key] = Place(kind(node.dtype, width))

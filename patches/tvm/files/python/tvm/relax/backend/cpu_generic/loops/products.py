@@ -31,7 +31,12 @@ from ..kernel import Kernel
 from ..machine import Machine
 from .cell import Buffer, Node, Place, Product
 
+CACHE_LINE = 64
+#: The bytes of a matrix that a core can expect to keep in its first and its second cache.
+FIRST_CACHE, SECOND_CACHE = 32 << 10, 640 << 10
+
 _MOST_ROWS = 8
+_PREFETCH_DISTANCE = 512
 # This many sums at once hide the latency of a multiply-add.
 _SUMS_IN_FLIGHT = 8
 
@@ -148,12 +153,17 @@ def _choose_tile(machine: Machine, vectors: int, count: int) -> gemm.Tile:
 
 @functools.cache
 def multiplier(
-    machine: Machine, tile: gemm.Tile, depth: int, source_pitch: int, target_pitch: int
+    machine: Machine,
+    tile: gemm.Tile,
+    depth: int,
+    source_pitch: int,
+    target_pitch: int,
+    is_streamed: bool,
 ) -> Subroutine:
     """Return ``multiply(source, weights, target, rows, begin, end, backward)``.
 
     It computes the panels from `begin` to `end`. Taking them `backward` at every other step
-    starts with those that are still in the cache.
+    starts with those that are still in the cache. A matrix `is_streamed` if it outgrows that.
     """
     k = KernelBuilder(machine)
     source, weights, target = (k.pointer("float32", name) for name in ("a", "b", "c"))
@@ -163,13 +173,20 @@ def multiplier(
 
     def multiply_tile(height: int, row: ir.Expr, panel: ir.Expr) -> None:
         a, b = source.at(row * source_pitch), weights.at(panel * (depth * tile.width))
+
+        def load_weights(step: ir.Expr, vector: int) -> ir.Expr:
+            offset = step * tile.width + vector * tile.lanes
+            if is_streamed and vector * machine.vector_bytes % CACHE_LINE == 0:
+                k.prefetch(b, offset + _PREFETCH_DISTANCE, level=1)
+            return k.load(b, offset, tile.lanes)
+
         sums = gemm.accumulate(
             k,
             height,
             tile.vectors,
             depth,
             lambda i, step: k.load(a, i * source_pitch + step),
-            lambda step, v: k.load(b, step * tile.width + v * tile.lanes, tile.lanes),
+            load_weights,
             chains=min(-(-_SUMS_IN_FLIGHT // (height * tile.vectors)), -(-depth // 4)),
         )
         for i, vectors in enumerate(sums):

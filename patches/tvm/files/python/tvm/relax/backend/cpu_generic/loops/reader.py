@@ -34,18 +34,16 @@ from tvm.relax.frontend.lowering import scalars
 
 from .. import elementwise
 from ..builder import Int, int64
-from ..epilogue import as_literal, is_literal
 from ..graph import element_type, has_shapes, operator_name, shape_of
 from .cell import Load, Map, Node, Place, Product, Reduction, Scalar, Unsupported
 from .decompositions import decompose
 from .scope import Scope, substitute
-from .views import Element, Index, broadcast_index, flatten, source_of
+from .views import Element, Index, broadcast_index, flatten, has_shape, source_of
 
 T = TypeVar("T")
 #: Maps the index of a state's element to its buffer and its position in the row.
 StateReader: TypeAlias = Callable[[Index], Place]
 
-_FILLS = {"zeros": 0, "zeros_like": 0, "ones": 1, "ones_like": 1}
 _COMBINATIONS = {"sum": relax.op.add, "max": relax.op.maximum, "min": relax.op.minimum}
 # Past this many parts, it is cheaper to let a concatenation in front of the loop happen.
 _MOST_OUTER_PARTS = 4
@@ -125,9 +123,9 @@ class Reader:
         element: Element | None = (tensor, index)
         while element:
             tensor, index = element
-            tensor = [x for x in self._scope.names(tensor) if _is_described(x)][-1]
+            tensor = [x for x in self._scope.names(tensor) if has_shape(x)][-1]
             copies.append((tensor, [self._simplify(position, width) for position in index]))
-            element = source_of(self._scope, *copies[-1])
+            element = source_of(self._scope.mod, self._scope.definition(tensor), copies[-1][1])
         return copies[::-1]
 
     def _locate(self, copies: list[Element]) -> tuple[Place, Int]:
@@ -161,16 +159,12 @@ class Reader:
             if not scalars.is_static(place.offset, place.stride) or place.stride not in (0, 1):
                 raise Unsupported("the state's elements change places")
             return Load(dtype, width, place)
-        if is_literal(tensor):
-            return Scalar(dtype, 1, as_literal(tensor))
-        if name in _FILLS:
-            return Scalar(dtype, 1, elementwise.literal(_FILLS[name], dtype))
-        if name in ("full", "full_like") and _is_described(call.args[1]):
-            return self._cast(self.read(call.args[1], [0] * call.args[1].ty.ndim, 1), dtype)
+        if isinstance(tensor, ir.GenericConst) and (value := _only_value(tensor)) is not None:
+            return Scalar(dtype, 1, elementwise.literal(value, dtype))
         if name == "shape_to_tensor" and scalars.is_static(*index):
             if call.args[0].ty.values is not None:
                 return Scalar(dtype, 1, call.args[0].ty.values[index[0]])
-        if name in ("concat", "stack") and has_shapes(call):
+        if name == "concat" and has_shapes(call):
             return self._join(tensor, call, index, width)
         if name and self._scope.is_local(tensor) and has_shapes(call):
             return self._operator(tensor, call, index, width)
@@ -195,21 +189,21 @@ class Reader:
         return self.read(self._decomposed[tensor], index, width)
 
     def _join(self, tensor: relax.Expr, call: ir.Call, index: Index, width: Int) -> Node:
-        parts, is_stack = self._scope.definition(call.args[0]), operator_name(call) == "stack"
+        parts = self._scope.definition(call.args[0])
         if not isinstance(parts, ir.Tuple) or call.attrs.axis is None:
             raise Unsupported("the parts of a concatenation are unknown")
         if len(parts.fields) > _MOST_OUTER_PARTS and not self._scope.changes(tensor):
             raise Unsupported("a concatenation has too many parts")
         axis = int(call.attrs.axis) % len(index)
-        sizes = [1 if is_stack else shape_of(part)[axis] for part in parts.fields]
+        sizes = [shape_of(part)[axis] for part in parts.fields]
         stride, position = self._linear(index[axis], self.column)
         if scalars.is_static(position, stride, width, *sizes) and stride in (0, 1):
             for part, size in zip(parts.fields, sizes):
                 if position < size < position + stride * width:
                     raise _Cut(size - position)
                 if position < size:
-                    inside = [] if is_stack else [position + stride * self.column]
-                    return self.read(part, [*index[:axis], *inside, *index[axis + 1 :]], width)
+                    inside = position + stride * self.column
+                    return self.read(part, [*index[:axis], inside, *index[axis + 1 :]], width)
                 position -= size
         raise Unsupported("the part of a concatenation is not known")
 
@@ -288,9 +282,8 @@ def _map(call: ir.Call, inputs: list[Node]) -> Map:
     return Map(element_type(call), width, call, tuple(inputs))
 
 
-def _is_described(value: relax.Expr) -> bool:
-    return (
-        isinstance(value, ir.Var | ir.GenericConst)
-        and isinstance(value.ty, relax.TensorType)
-        and isinstance(value.ty.shape, relax.ShapeExpr)
-    )
+def _only_value(tensor: ir.GenericConst) -> float | None:
+    """Return the value that all the elements of a constant have, if there is one."""
+    elements = tensor.value.numpy().ravel()
+    is_uniform = elements.size and elements.tobytes() == elements[:1].tobytes() * elements.size
+    return elements[0].item() if is_uniform else None

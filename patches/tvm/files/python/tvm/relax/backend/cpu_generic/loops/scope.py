@@ -61,7 +61,7 @@ class Scope:
         step: relax.Function,
         captured: Sequence[relax.Expr],
     ) -> None:
-        self.builder = builder
+        self.builder, self.mod = builder, builder.get()
         self.checks: list[tuple[ir.Expr, str]] = []
         self._outer = outer
         self._names: dict[ir.Var, relax.Expr] = dict(zip(step.params, captured))
@@ -110,17 +110,13 @@ class Scope:
                 raise Unsupported("the step computes something for its errors")
         if not (isinstance(value, ir.Call) and isinstance(value.op, ir.GlobalVar)):
             return
-        function = self.function(value.op)
+        function = self.mod[value.op]
         if CHECK_ATTR not in function.attrs:
             raise Unsupported("the step calls a function")
         assertion = function.body.seq[0]
         condition = substitute(assertion.condition, dict(zip(function.params, value.args)))
         self.checks.append((condition, "".join(part.value for part in assertion.message_parts)))
         self._is_guarded |= not self.changes(condition)
-
-    def function(self, name: ir.GlobalVar) -> relax.Function | tirx.PrimFunc:
-        """Return a function of the module."""
-        return self.builder.get()[name]
 
     def changes(self, node: Any) -> bool:
         """Return whether an expression may differ from step to step."""

@@ -16,24 +16,23 @@
 # under the License.
 """The pass that replaces calls of loops by kernels."""
 
-import functools
 import logging
 
 from tvm import ir, relax
 from tvm.ir.transform import Pass, PassContext, module_pass
 from tvm.relax.frontend.lowering import scalars
-from tvm.relax.frontend.lowering.loop_form import LOOP_ATTR, STEP_ATTR
+from tvm.relax.frontend.lowering.loop_form import LOOP_ATTR
+from tvm.relax.frontend.lowering.subgraph import mentioned_variables
 from tvm.target import Target
 
-from ..graph import Graph, operator_name, shape_of
+from ..graph import Graph, operator_name
 from ..kernel import Kernel
 from ..machine import Machine
-from .cell import Cell, Load, Map, Product, Result, Scalar, Unsupported, ancestors
-from .describe import Loop, Output, describe
+from .calls import LoopCall, is_loop
+from .cell import Unsupported
 from .emitter import emit_loops
 from .plan import Plan
-from .scope import Scope
-from .views import flatten
+from .views import has_shape
 
 logger = logging.getLogger(__name__)
 
@@ -59,131 +58,111 @@ def CompileLoops(target: Target) -> Pass:
         functions = {g: f for g, f in mod.functions_items() if isinstance(f, relax.Function)}
         if not any(LOOP_ATTR in function.attrs for function in functions.values()):
             return mod
-        builder = relax.BlockBuilder(mod)
+        builder, machine = relax.BlockBuilder(mod), Machine.of(target)
         for gvar, function in functions.items():
-            if any(
-                _is_loop(mod, b.value) for block in function.body.blocks for b in block.bindings
-            ):
+            if any(is_loop(mod, binding.value) for binding in _bindings(function).values()):
+                function = relax.analysis.remove_all_unused(function)
                 builder.update_func(
-                    gvar, _Caller(mod, builder, Machine.of(target), function).rewrite()
+                    gvar, _rewrite(Graph(function.body, builder, machine), function)
                 )
         return relax.transform.DeadCodeElimination()(builder.get())
 
     return _pass
 
 
-def _is_loop(mod: ir.IRModule, value: relax.Expr) -> bool:
-    is_call = isinstance(value, ir.Call) and isinstance(value.op, ir.GlobalVar)
-    return is_call and LOOP_ATTR in mod[value.op].attrs
+def _bindings(function: relax.Function) -> dict[ir.Var, relax.Binding]:
+    return {binding.var: binding for block in function.body.blocks for binding in block.bindings}
 
 
-def _step_of(mod: ir.IRModule, entry: ir.GlobalVar) -> relax.Function:
-    """Find a loop's step."""
-    pending = [entry]
-    for gvar in pending:
-        if STEP_ATTR in mod[gvar].attrs:
-            return mod[gvar]
-        if isinstance(mod[gvar], relax.Function):
-            pending += [g for g in relax.analysis.all_global_vars(mod[gvar]) if g not in pending]
-    raise Unsupported("the loop has no step")
+def _rewrite(graph: Graph, function: relax.Function) -> relax.Function:
+    bindings, mod = _bindings(function), graph.builder.get()
+    earlier: dict[ir.Var, relax.Expr] = {}
+    replaced: set[ir.Var] = set()
+    sequence = _Sequence(graph)
+    for var, binding in bindings.items():
+        if is_loop(mod, binding.value):
+            try:
+                call = LoopCall(graph, bindings, earlier, var)
+            except Unsupported as reason:
+                logger.info("%s stays on the VM: %s", binding.value.op.name_hint, reason)
+            else:
+                replaced.update([var, *call.absorbed, *call.results])
+                sequence.add_loop(call, binding)
+        if var in replaced:
+            continue
+        sequence.add(binding)
+        if "inplace" in operator_name(binding.value) or not function.is_pure:
+            earlier.clear()
+        elif isinstance(binding, relax.VarBinding):
+            earlier[var] = binding.value
+    sequence.flush()
+    body = relax.SeqExpr([relax.BindingBlock(sequence.bindings)], function.body.body)
+    body = graph.builder.normalize(body)
+    return relax.Function(function.params, body, function.ret_ty, function.is_pure, function.attrs)
 
 
-class _Caller:
-    """A function that calls loops."""
+class _Sequence:
+    """Collects the new bindings.
 
-    def __init__(
-        self,
-        mod: ir.IRModule,
-        builder: relax.BlockBuilder,
-        machine: Machine,
-        function: relax.Function,
-    ) -> None:
-        self._mod, self._builder = mod, builder
-        self._function = function = relax.analysis.remove_all_unused(function)
-        self._graph = Graph(function.body, builder, machine)
-        self._bindings = {b.var: b for block in function.body.blocks for b in block.bindings}
-        self._earlier: dict[ir.Var, relax.Expr] = {}
-        self._replacements: dict[ir.Var, list[relax.Binding]] = {}
+    A loop waits for a twin, such as the other direction of its layer, to share a kernel with.
+    The operators that use its results wait behind it.
+    """
 
-    def rewrite(self) -> relax.Function:
-        for var, binding in self._bindings.items():
-            if _is_loop(self._mod, binding.value):
-                try:
-                    self._compile(var, binding.value)
-                except Unsupported as reason:
-                    logger.info("%s stays on the VM: %s", binding.value.op.name_hint, reason)
-            if "inplace" in operator_name(binding.value) or not self._function.is_pure:
-                self._earlier.clear()
-            elif isinstance(binding, relax.VarBinding) and var not in self._replacements:
-                self._earlier[var] = binding.value
-        bindings = [
-            new for v, b in self._bindings.items() for new in self._replacements.get(v, [b])
-        ]
-        old = self._function
-        body = self._builder.normalize(relax.SeqExpr([relax.BindingBlock(bindings)], old.body.body))
-        return relax.Function(old.params, body, old.ret_ty, old.is_pure, old.attrs)
+    def __init__(self, graph: Graph) -> None:
+        self.bindings: list[relax.Binding] = []
+        self._graph = graph
+        self._loops: dict[LoopCall, Plan] = {}
+        self._behind: list[relax.Binding] = []
+        self._awaited: set[ir.Var] = set()
 
-    def _results(self, call: ir.Var) -> tuple[ir.Var, dict[ir.Var, int]]:
-        """Return the variable that gives a loop's results their types, and those that are used."""
-        casts = [
-            v for v in self._graph.users(call) if isinstance(self._bindings.get(v), relax.MatchCast)
-        ]
-        if len(casts) != 1:
-            raise Unsupported("nothing uses the results")
-        items = {
-            var: self._bindings[var].value for var in self._graph.users(casts[0]) if var is not None
-        }
-        if not items or not all(isinstance(item, ir.TupleGetItem) for item in items.values()):
-            raise Unsupported("the results are not taken apart")
-        return casts[0], {var: item.index for var, item in items.items()}
-
-    def _compile(self, var: ir.Var, call: ir.Call) -> None:
-        attributes = self._mod[call.op].attrs[LOOP_ATTR]
-        if attributes["conditional"]:
-            raise Unsupported("the state decides when the loop ends")
-        count, *arguments = call.args
-        captured = len(arguments) - int(attributes["states"])
-        scope = Scope(
-            self._builder, self._earlier, _step_of(self._mod, call.op), arguments[:captured]
+    def _waits(self, binding: relax.Binding) -> bool:
+        return bool(self._loops) and not self._awaited.isdisjoint(
+            mentioned_variables(binding.value)
         )
-        cast, items = self._results(var)
-        outputs = {}
-        for item, position in items.items():
-            if not isinstance(item.ty, relax.TensorType):
-                raise Unsupported("the state is more than tensors")
-            outputs[position] = Output(
-                Result(item.ty), functools.partial(flatten, shape=shape_of(item))
-            )
-        loop = Loop(
-            scope, scalars.unwrap(count), arguments[captured:], attributes["backward"], outputs
-        )
-        cell = describe(loop)
-        hoisted = scope.hoisted(_outer_values(cell))
 
-        k = Kernel(self._graph, "loop")
-        results = {output.result: k.output(output.result.ty) for output in outputs.values()}
-        emit_loops(k, [Plan(cell, k.machine)], results)
-        kernel = self._builder.normalize(k.as_call())
+    def add(self, binding: relax.Binding) -> None:
+        """Add a binding that is no compiled loop."""
+        name = operator_name(binding.value)
+        if "inplace" in name or (self._waits(binding) and not (name and has_shape(binding.var))):
+            self.flush()
+        if self._waits(binding):
+            self._behind.append(binding)
+            self._awaited.add(binding.var)
+        else:
+            self.bindings.append(binding)
+
+    def add_loop(self, call: LoopCall, binding: relax.Binding) -> None:
+        """Add a loop, which `binding` has called so far."""
+        plan = Plan(call.cell, self._graph.machine)
+        if self._waits(binding) or not all(_are_twins(plan, p) for p in self._loops.values()):
+            self.flush()
+        self.bindings += call.hoisted
+        self._loops[call] = plan
+        self._awaited.update([call.var, *call.results])
+        if len(self._loops) == 2:
+            self.flush()
+
+    def flush(self) -> None:
+        """Emit the loops that wait."""
+        if not self._loops:
+            return
+        k, normalize = Kernel(self._graph, "loop"), self._graph.builder.normalize
+        results = {var: result for call in self._loops for var, result in call.results.items()}
+        emit_loops(k, list(self._loops.values()), {r: k.output(r.ty) for r in results.values()})
+        kernel = normalize(k.as_call())
         whole = ir.Var("loop", kernel.ty)
-        kept = relax.VarBinding(var, whole)
-        self._replacements[var] = [*hoisted, relax.VarBinding(whole, kernel), kept]
-        self._replacements[cast] = []
-        for item, position in items.items():
-            field = ir.TupleGetItem(whole, list(outputs).index(position))
-            value = whole if len(outputs) == 1 else self._builder.normalize(field)
-            self._replacements[item] = [relax.VarBinding(item, value)]
+        self.bindings.append(relax.VarBinding(whole, kernel))
+        for position, var in enumerate(results):
+            value = normalize(ir.TupleGetItem(whole, position)) if len(results) > 1 else whole
+            self.bindings.append(relax.VarBinding(var, value))
+        # The function's result may still name the call, to keep the checks in it.
+        self.bindings += [relax.VarBinding(call.var, whole) for call in self._loops]
+        self.bindings += self._behind
+        self._loops, self._behind, self._awaited = {}, [], set()
 
 
-def _outer_values(cell: Cell) -> list[relax.Expr]:
-    """Return the expressions in a cell that may mention what is computed in front of it."""
-    found = [condition for condition, _ in cell.checks] + list(cell.batch.values())
-    for node in ancestors(store.value for store in (*cell.entry, *cell.body)):
-        found.append(node.width)
-        if isinstance(node, Load | Product):
-            place = node.place if isinstance(node, Load) else node.weights
-            found += [place.memory, place.offset, place.stride]
-        elif isinstance(node, Scalar):
-            found.append(node.value)
-        elif isinstance(node, Map):
-            found += filter(ir.is_prim_expr, node.call.args)
-    return [value for value in found if isinstance(value, ir.Expr)]
+def _are_twins(a: Plan, b: Plan) -> bool:
+    """Whether two loops take about the same time, so that each deserves half the threads."""
+    work = [sum(group.work for group in plan.groups) for plan in (a, b)]
+    sizes = [[plan.cell.count, scalars.product(plan.cell.batch.values())] for plan in (a, b)]
+    return 0 < max(work) <= 1.25 * min(work) and all(map(scalars.same, *sizes))

@@ -25,8 +25,9 @@ from tvm import ir, relax, s_tir, tirx
 from tvm.relax.frontend.lowering import scalars
 
 from ..builder import Int, int64
+from ..fusion.views import permutation
 from ..graph import has_shapes, operator_name, same_size, shape_of
-from .scope import Scope, substitute
+from .scope import substitute
 
 Index: TypeAlias = Sequence[Int]
 Element: TypeAlias = tuple[relax.Expr, Index]
@@ -35,6 +36,15 @@ Element: TypeAlias = tuple[relax.Expr, Index]
 def is_one(size: Int) -> bool:
     """Return whether a size is the constant 1."""
     return scalars.same(size, 1)
+
+
+def has_shape(value: relax.Expr) -> bool:
+    """Return whether a value is a variable or a constant, and a tensor with dims."""
+    return (
+        isinstance(value, ir.Var | ir.GenericConst)
+        and isinstance(value.ty, relax.TensorType)
+        and isinstance(value.ty.shape, relax.ShapeExpr)
+    )
 
 
 def flatten(index: Index, shape: Index) -> Int:
@@ -60,35 +70,23 @@ def broadcast_index(tensor: relax.Expr, index: Index) -> list[Int]:
     return [0 if is_one(n) else i for n, i in zip(shape, index[len(index) - len(shape) :])]
 
 
-def source_of(scope: Scope, tensor: relax.Expr, index: Index) -> Element | None:
-    """Return the element that one of a tensor's is a copy of, if its operator is a view."""
-    value = scope.definition(tensor)
-    if isinstance(value, ir.TupleGetItem):
-        return _split(scope.definition(value.tuple_value), value.index, index)
-    view = _VIEWS.get(operator_name(value))
-    if operator_name(value) == "call_tir" and isinstance(value.ty, relax.TensorType):
-        return _copying_kernel(scope.function(value.args[0]), value, index)
-    return view(value, list(index)) if view and has_shapes(value) else None
-
-
-def _moved(index: Index, axis: int, position: Int) -> list[Int]:
-    moved = list(index)
-    moved[axis] = position
-    return moved
-
-
-def _split(call: relax.Expr, part: int, index: Index) -> Element | None:
-    if operator_name(call) != "split" or not has_shapes(call):
-        return None
-    axis = call.attrs.axis
-    start = sum(scalars.unwrap(ty.shape.values[axis]) for ty in call.ty.fields[:part])
-    return call.args[0], _moved(index, axis, index[axis] + start)
+def source_of(mod: ir.IRModule, value: relax.Expr, index: Index) -> Element | None:
+    """Return the element that one of a result's is a copy of, if the operator is a view."""
+    name = operator_name(value)
+    if name == "call_tir" and isinstance(value.ty, relax.TensorType):
+        return _copying_kernel(mod[value.args[0]], value, index)
+    return _VIEWS[name](value, list(index)) if name in _VIEWS and has_shapes(value) else None
 
 
 def _permute_dims(call: ir.Call, index: list[Int]) -> Element:
-    axes = range(len(index))[::-1] if call.attrs.axes is None else call.attrs.axes
-    positions = {int(axis) % len(index): position for axis, position in zip(axes, index)}
+    positions = dict(zip(permutation(call), index))
     return call.args[0], [positions[axis] for axis in range(len(index))]
+
+
+def _concat(call: ir.Call, index: list[Int]) -> Element | None:
+    parts = call.args[0]
+    is_copy = isinstance(parts, ir.Tuple) and len(parts.fields) == 1 and call.attrs.axis is not None
+    return (parts.fields[0], index) if is_copy else None
 
 
 def _reshape(call: ir.Call, index: list[Int]) -> Element:
@@ -124,7 +122,8 @@ def _strided_slice(call: ir.Call, index: list[Int]) -> Element | None:
 
 def _flip(call: ir.Call, index: list[Int]) -> Element:
     axis = int(call.attrs.axis)
-    return call.args[0], _moved(index, axis, shape_of(call)[axis] - 1 - index[axis])
+    index[axis] = shape_of(call)[axis] - 1 - index[axis]
+    return call.args[0], index
 
 
 def _take(call: ir.Call, index: list[Int]) -> Element | None:
@@ -135,12 +134,6 @@ def _take(call: ir.Call, index: list[Int]) -> Element | None:
     if picked.size != 1 or picked.item() < 0 or call.attrs.mode != "fast":
         return None
     return x, [*index[:axis], picked.item(), *index[axis + np.ndim(picked) :]]
-
-
-def _tile(call: ir.Call, index: list[Int]) -> Element:
-    shape = shape_of(call.args[0])
-    trailing = list(zip(index, shape_of(call)))[len(index) - len(shape) :]
-    return call.args[0], [i if same_size(n, m) else i % n for (i, m), n in zip(trailing, shape)]
 
 
 def _copying_kernel(function: tirx.PrimFunc, call: ir.Call, index: Index) -> Element | None:
@@ -178,11 +171,11 @@ def _copying_kernel(function: tirx.PrimFunc, call: ir.Call, index: Index) -> Ele
 
 
 _VIEWS: dict[str, Callable[[ir.Call, list[Int]], Element | None]] = {
-    **dict.fromkeys(("reshape", "squeeze", "expand_dims", "flatten"), _reshape),
     "broadcast_to": lambda call, index: (call.args[0], broadcast_index(call.args[0], index)),
+    "concat": _concat,
     "flip": _flip,
     "permute_dims": _permute_dims,
+    "reshape": _reshape,
     "strided_slice": _strided_slice,
     "take": _take,
-    "tile": _tile,
 }
