@@ -24,6 +24,9 @@ class ConvPaddingTests(FunctionTestBase):
 
         self.check_function(func, [[None, None, None, 1]], [random(1, 8, 7, 1)], [random(2, 9, 5, 1)])
 
+    def test_window_of_one_with_a_stride(self):
+        self.check_function(lambda x: tf.nn.max_pool2d(x, 1, 3, "SAME"), [[None, None, None, 1]], [random(1, 9, 7, 1)])
+
 
 if __name__ == "__main__":
     unittest_main()

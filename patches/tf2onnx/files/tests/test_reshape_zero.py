@@ -21,6 +21,9 @@ class ReshapeZeroTests(FunctionTestBase):
 
         self.check_function(func, [[None, None, None], [3]], [random(6, 2, 2), np.int32([2, 3, 4])])
 
+    def test_sizes_that_swap_places(self):
+        self.check_function(lambda x: tf.reshape(x, [tf.shape(x)[1], tf.shape(x)[0]]), [[None, None]], [random(2, 3)])
+
 
 if __name__ == "__main__":
     unittest_main()

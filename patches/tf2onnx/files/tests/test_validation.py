@@ -37,6 +37,10 @@ class ValidationTests(Tf2OnnxBackendTestBase):
         with self.assertRaisesRegex(ValueError, r"'sine' \(Sin\): not today"):
             to_onnx(lambda x: tf.sin(x, name="sine") + 1, custom_op_handlers={"Sin": (refuse, [])})
 
+    def test_type_that_the_operator_does_not_take(self):
+        with self.assertRaisesRegex(ValueError, "total.*int8"):
+            to_onnx(lambda x: tf.reduce_sum(tf.cast(x, tf.int8), name="total") + 1)
+
     def test_continue_on_error_keeps_the_node(self):
         model = to_onnx(lambda x: tf.math.digamma(x), continue_on_error=True)
         self.assertEqual(["Digamma"], [node.op_type for node in model.graph.node])

@@ -6,6 +6,8 @@ tf2onnx.validation - refuse a graph that is not valid ONNX
 
 from collections.abc import Iterator
 
+import onnx
+
 from tf2onnx import utils
 from tf2onnx.graph import Graph, Node
 from tf2onnx.handler import tf_op
@@ -53,3 +55,11 @@ def check_converted(graph: Graph) -> None:
     problems = sorted(unsupported(node) for node in _needed_nodes(graph) if _is_unconverted(node))
     if problems:
         raise ConversionError(problems)
+
+
+def check_types(model: onnx.ModelProto) -> None:
+    """Raise if a node is given a type that its operator does not take at the model's opset."""
+    try:
+        onnx.shape_inference.infer_shapes(model, check_type=True)
+    except onnx.shape_inference.InferenceError as error:
+        raise ConversionError([str(error).strip()]) from error
