@@ -18,7 +18,8 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 
 import torch
 from torch import fx
@@ -33,15 +34,17 @@ class NodeError(ValueError):
         super().__init__(f"Cannot import {operator} at {describe(node)}: {cause}")
 
 
-class UnsupportedError(ValueError):
-    """Some operators have no translation. The message lists each with its first node."""
+class UnsupportedError(Exception):
+    """An operator has no translation. The message is its name."""
 
-    def __init__(self, nodes: Mapping[str, Sequence[fx.Node]]) -> None:
-        lines = [
-            f"  {name} at {describe(first)}" + (f", and {len(rest)} more" if rest else "")
-            for name, (first, *rest) in nodes.items()
-        ]
-        super().__init__("\n".join(["Unsupported operators:", *lines]))
+
+def unsupported_operators(names: Mapping[fx.Node, str]) -> ValueError:
+    """The error that lists each operator without a translation, with its first node."""
+    lines = ["Unsupported operators:"]
+    for name, count in Counter(names.values()).items():
+        first = next(node for node in names if names[node] == name)
+        lines.append(f"  {name} at {describe(first)}" + f", and {count - 1} more" * (count > 1))
+    return ValueError("\n".join(lines))
 
 
 def describe(node: fx.Node) -> str:

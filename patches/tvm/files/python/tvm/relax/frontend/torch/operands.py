@@ -23,7 +23,7 @@ float is a Python one or a :class:`Float`.
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import torch
@@ -151,3 +151,10 @@ def constant_tensor(tensor: torch.Tensor) -> Tensor:
     return const(
         dense.view(torch.int16).numpy().view(dtype) if dtype == "bfloat16" else dense.numpy()
     )
+
+
+class WithIndices(NamedTuple):
+    """What sorting and searching give."""
+
+    values: Tensor
+    indices: Tensor

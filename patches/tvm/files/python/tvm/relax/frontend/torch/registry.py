@@ -36,6 +36,12 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _LIBRARIES = ("torch", "torchvision", "_operator", "math", "builtins")
 _NAMESPACES = ("aten", "torchvision")
 _PYTHON_WRAPPERS = ("torch.nn.functional", "torch.functional")
+_AUGMENTED = {
+    spelling: name
+    for name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".split()
+    for spelling in (f"i{name}", f"__i{name}__")
+}
+_NOT_IN_PLACE = ("and_", "or_", "not_", "is_")
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,8 @@ def converts(
     Parameters
     ----------
     names : str
-        The operators. A name may carry an overload, as in "upsample_nearest2d.vec".
+        The operators. A name may carry an overload, as in "upsample_nearest2d.vec". That of
+        a method is "method".
 
     view : bool
         Whether the results share their elements with the first argument.
@@ -133,13 +140,24 @@ def name_of(target: Any) -> str:
     return target.__name__ if is_operator and not is_wrapper else f"{module}.{target.__name__}"
 
 
+def functional_form(target: Any) -> Any:
+    """What an in-place operator computes, or None for any other operator."""
+    name = name_of(target)
+    if name in _AUGMENTED:
+        return _AUGMENTED[name]
+    if not name.endswith("_") or name.endswith("__") or name in _NOT_IN_PLACE or "." in name:
+        return None
+    return name[:-1] if isinstance(target, str) else getattr(torch.ops.aten, name[:-1], name[:-1])
+
+
 def find(target: Any, on_numbers: bool = False) -> Operator | None:
     """The translation that is registered for a target."""
     _load()
     name = name_of(target)
     if on_numbers and name in _NUMBER_OPERATORS:
         return _NUMBER_OPERATORS[name]
-    return _OPERATORS.get(f"{name}.{getattr(target, '_overloadname', '')}") or _OPERATORS.get(name)
+    overload = "method" if isinstance(target, str) else getattr(target, "_overloadname", "")
+    return _OPERATORS.get(f"{name}.{overload}") or _OPERATORS.get(name)
 
 
 def resolve(target: Any, on_numbers: bool = False) -> Operator | None:

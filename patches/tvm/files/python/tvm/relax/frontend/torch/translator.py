@@ -18,7 +18,6 @@
 
 import functools
 import operator
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -34,7 +33,7 @@ from ..lowering.reshaping import reshape
 from ..lowering.scattering import scatter_nd
 from . import registry
 from .builder import Builder
-from .errors import NodeError, UnsupportedError, describe
+from .errors import NodeError, UnsupportedError, describe, unsupported_operators
 from .handles import Handle, View, leaves, map_leaves, read
 from .operands import Float, Tensor, constant_tensor, is_tensor, stand_in
 
@@ -43,12 +42,6 @@ _IGNORED_KEYWORDS = {
     *("non_blocking", "requires_grad"),
 }
 _KEYWORD_ALIASES = {"self": "input", "axis": "dim", "keepdims": "keepdim"}
-_AUGMENTED = {
-    spelling: name
-    for name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".split()
-    for spelling in (f"i{name}", f"__i{name}__")
-}
-_NOT_IN_PLACE = ("and_", "or_", "not_", "is_")
 
 
 class GraphTranslator:
@@ -79,18 +72,14 @@ class GraphTranslator:
         self.convert_map: dict[Any, Callable[..., Any]] = {}
         self.custom_ops: set[Any] = set()
         self._attributes: dict[torch.Tensor, Handle] = {}
+        self._unsupported: dict[fx.Node, str] = {}
 
-    def check_supported(self, module: fx.GraphModule) -> None:
-        """Raise one error that lists every operator without a translation, in subgraphs too."""
-        missing = defaultdict(list)
-        graphs = [part for part in module.modules() if isinstance(part, fx.GraphModule)]
-        for node in (node for graph in graphs for node in self._needed(graph.graph)):
-            if node.op.startswith("call") and _key(node) not in self.convert_map:
-                target = _target(node)
-                if not any(registry.resolve(t, True) for t in (_functional(target), target) if t):
-                    missing[_label(target)].append(node)
-        if missing:
-            raise UnsupportedError(missing)
+    def translate(self, module: fx.GraphModule, inputs: Sequence[Any]) -> Any:
+        """:meth:`run` the model's graph. One error lists all operators that have no translation."""
+        result = self.run(module, inputs)
+        if self._unsupported:
+            raise unsupported_operators(self._unsupported)
+        return result
 
     def run(self, module: fx.GraphModule, inputs: Sequence[Any], *, inner: bool = False) -> Any:
         """Translate a graph, and return its output with a handle for each tensor.
@@ -113,12 +102,12 @@ class GraphTranslator:
         """Translate a call of a function, a module, or a method that is given by its name."""
         on_numbers = not any(isinstance(leaf, Handle) for leaf in leaves((args, kwargs)))
         out = kwargs.pop("out", None)
-        functional = _functional(target)
+        functional = registry.functional_form(target)
         if functional is not None:
             target, out = functional, args[0] if isinstance(args[0], Handle) else None
         found = registry.resolve(target, on_numbers)
         if found is None:
-            raise ValueError(f"{_label(target)} is not supported")
+            raise UnsupportedError(_label(target))
         if registry.find(target, on_numbers):
             kwargs = {
                 _KEYWORD_ALIASES.get(key, key): value
@@ -176,9 +165,8 @@ class GraphTranslator:
         return self.block_builder.emit_output(output)
 
     def finish(self) -> tvm.IRModule:
-        """The module, without the functions that were added on the way and are not called."""
-        mod = self.block_builder.get()
-        return mod if len(mod.functions) == 1 else relax.transform.DeadCodeElimination()(mod)
+        """The module, without the results and the functions that nothing uses."""
+        return relax.transform.DeadCodeElimination()(self.block_builder.get())
 
     def _needed(self, graph: fx.Graph) -> Iterator[fx.Node]:
         """The nodes that the output depends on, or that may have an effect."""
@@ -195,7 +183,7 @@ class GraphTranslator:
             node.is_impure(impure_random=False)
             or isinstance(node.target, torch._ops.HigherOrderOperator)
             or registry.name_of(node.target).startswith(("_check", "setitem", "__setitem__"))
-            or _functional(node.target) is not None
+            or registry.functional_form(node.target) is not None
             or node.kwargs.get("inplace")
             or node.kwargs.get("out") is not None
         )
@@ -204,10 +192,16 @@ class GraphTranslator:
         try:
             with self.block_builder.label(describe(node)):
                 return self._translate(node, results)
-        except NodeError:
-            raise
-        except (ValueError, TypeError, IndexError, RuntimeError, AssertionError) as error:
-            raise NodeError(node, _label(_target(node)), error) from error
+        except UnsupportedError as error:
+            name, part = _label(_target(node)), str(error)
+            self._unsupported[node] = name if name == part else f"{name} (for lack of {part})"
+        except (ValueError, TypeError, LookupError, RuntimeError, AssertionError, AttributeError) as error:
+            if isinstance(error, NodeError):
+                raise
+            if not self._unsupported:
+                raise NodeError(node, _label(_target(node)), error) from error
+        # The import has failed. A guess at the result lets it go on, to find what else is missing.
+        return next((x for x in leaves(_arguments(node, results)) if isinstance(x, Handle)), None)
 
     def _translate(self, node: fx.Node, results: dict[fx.Node, Any]) -> Any:
         if _key(node) in self.convert_map:
@@ -289,16 +283,6 @@ def _put_elements(
     positions = reshape(bb, take(reshape(bb, iota(bb, size), shape)), [count, 1])
     flat = scatter_nd(bb, reshape(bb, x, [size]), positions, reshape(bb, changed, [count]))
     return reshape(bb, flat, shape)
-
-
-def _functional(target: Any) -> Any:
-    """What an in-place operator computes, or None for any other operator."""
-    name = registry.name_of(target)
-    if name in _AUGMENTED:
-        return _AUGMENTED[name]
-    if not name.endswith("_") or name.endswith("__") or name in _NOT_IN_PLACE or "." in name:
-        return None
-    return name[:-1] if isinstance(target, str) else getattr(torch.ops.aten, name[:-1], name[:-1])
 
 
 def _arguments(node: fx.Node, results: dict[fx.Node, Any]) -> Any:

@@ -24,6 +24,8 @@ from tvm import relax
 from ...lowering import cast, dtype_of
 from ...lowering.broadcasting import broadcast, elementwise
 from ...lowering.numeric import is_float, like
+from ...lowering.selection import nonzero, true_positions
+from ...lowering.slicing import select
 from ..builder import Builder
 from ..division import floor_divide, remainder
 from ..operands import Tensor, float_type, promote, result_type, to_tensor
@@ -184,8 +186,23 @@ def _by_squaring(bb: Builder, base: Tensor, exponent: int) -> Tensor:
 
 
 @converts("where")
-def _where(bb: Builder, condition: Tensor, input: Any, other: Any) -> Tensor:
+def _where(bb: Builder, condition: Tensor, input: Any = None, other: Any = None) -> Any:
+    if input is None:
+        return true_coordinates(bb, condition)
     return elementwise(bb, op.where, cast(bb, condition, "bool"), *promote(bb, input, other))
+
+
+@converts("where.method")
+def _where_method(bb: Builder, input: Tensor, condition: Tensor, other: Any) -> Tensor:
+    return _where(bb, condition, input, other)
+
+
+def true_coordinates(bb: Builder, mask: Tensor) -> tuple[Tensor, ...]:
+    """For each axis, where along it the elements are that are not zero."""
+    if mask.ty.ndim <= 1:
+        return (true_positions(bb, mask),)
+    rows = nonzero(bb, mask)
+    return tuple(select(bb, rows, 1, axis) for axis in range(mask.ty.ndim))
 
 
 @converts("masked_fill")

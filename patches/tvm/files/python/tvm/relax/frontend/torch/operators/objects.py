@@ -101,7 +101,7 @@ def _native_dropout(bb: Builder, input: Tensor, p: float, train: bool | None) ->
     return input, relax.op.ones(dims(bb, input), "bool")
 
 
-@converts("_to_copy")
+@converts("_to_copy", "prims.convert_element_type")
 def _to_copy(bb: Builder, input: Tensor, *args: Any, dtype: Any = None) -> Tensor:
     """The type is given as itself or by another tensor, among devices and flags."""
     types = [

@@ -129,5 +129,4 @@ def _dispatching_functions() -> set[Any]:
 def _python_code(target: Any) -> Callable[..., Any] | None:
     if isinstance(target, torch.nn.Module):
         return functools.partial(_run_module, target)
-    function = getattr(torch.Tensor, target, None) if isinstance(target, str) else target
-    return functools.partial(_run_function, function) if inspect.isfunction(function) else None
+    return functools.partial(_run_function, target) if inspect.isfunction(target) else None
