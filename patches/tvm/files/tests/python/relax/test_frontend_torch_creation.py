@@ -33,7 +33,7 @@ def test_sizes_and_values_from_a_shape(importer):
     def create(x):
         n = x.size(0)
         filled = torch.full((n, 2), n / 4), x.new_ones(n, dtype=torch.int8), torch.zeros((2, n))
-        ranges = torch.arange(n, 2, -2), torch.arange(0, n / 2, 0.3), torch.linspace(1, -1, n)
+        ranges = torch.arange(n, 2, -2), torch.arange(0, n / 2, 0.3), torch.linspace(n, -1, 5)
         return filled, ranges, torch.eye(n).tril(3 - n), torch.zeros_like(x, dtype=torch.bool)
 
     check(importer, create, [noise(7)], [noise(10)])

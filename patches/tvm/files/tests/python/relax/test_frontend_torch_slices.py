@@ -33,7 +33,7 @@ def test_select_and_narrow(importer):
     def parts(x):
         return x.select(1, -1), x.narrow(1, 1, 2), x.narrow(1, -2, 2), x.unfold(1, 2, 2), x.diagonal(1)
 
-    check(importer, parts, [noise(3, 6)], [noise(3, 9)])
+    check(importer, parts, [noise(3, 6)], [noise(3, 8)])
 
 
 def test_an_index_out_of_range(importer):

@@ -157,7 +157,7 @@ def _adaptive_mean(x: te.Tensor, counts: list[Int]) -> te.Tensor:
 
 def _adaptive_largest(x: te.Tensor, counts: list[Int]) -> list[te.Tensor]:
     extents, span, _ = _adaptive_windows(x, counts)
-    lowest = tirx.const(type_limits(x.dtype)[0], x.dtype)
+    lowest = tirx.const(type_limits(x.dtype.dtype)[0], x.dtype)
     largest = te.comm_reducer(nan_aware.larger, lambda _: lowest, name="largest")
     values = _over_windows(
         x,

@@ -77,7 +77,7 @@ _mean = converts("mean")(_accumulating(op.mean, math.nan))
 converts("prod")(_accumulating(op.prod, 1))
 
 
-def _register_extreme(name: str, function: Any, position: Any, of_two: Any) -> None:
+def _register_extreme(name: str, function: Any, position: Any, of_two: Any, beyond: float) -> None:
     @converts(f"a{name}")
     def value(bb: Builder, input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
         return _reduce(bb, function, input, dim, keepdim)
@@ -86,6 +86,8 @@ def _register_extreme(name: str, function: Any, position: Any, of_two: Any) -> N
     def index(bb: Builder, input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
         bb.require(_count(bb, input, dim) > 0, "cannot reduce an empty axis")
         x = cast(bb, input, "int8") if dtype_of(input) == "bool" else input
+        if is_float(x):  # PyTorch points at a NaN, which Relax passes over.
+            x = bb.emit(op.where(op.isnan(x), like(x, beyond), x))
         return position(x, dim, keepdim) if x.ty.ndim else const(0, "int64")
 
     @converts(name)
@@ -96,8 +98,8 @@ def _register_extreme(name: str, function: Any, position: Any, of_two: Any) -> N
         return extreme if dim is None else WithIndices(extreme, index(bb, input, dim, keepdim))
 
 
-_register_extreme("max", op.max, op.argmax, op.maximum)
-_register_extreme("min", op.min, op.argmin, op.minimum)
+_register_extreme("max", op.max, op.argmax, op.maximum, math.inf)
+_register_extreme("min", op.min, op.argmin, op.minimum, -math.inf)
 
 
 @converts("any")
