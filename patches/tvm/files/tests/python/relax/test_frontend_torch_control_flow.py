@@ -16,17 +16,15 @@
 # under the License.
 """Branches and loops."""
 
-
 import pytest
 
 pytest.importorskip("torch")
 
 import torch
+from torch._higher_order_ops.scan import scan
 
 import tvm.testing
 from tvm.relax.frontend.torch.testing import check, noise
-
-from torch._higher_order_ops.scan import scan
 
 
 def test_cond_with_sides_of_different_sizes():

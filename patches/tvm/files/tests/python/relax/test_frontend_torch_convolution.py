@@ -16,7 +16,6 @@
 # under the License.
 """Convolutions over axes whose sizes are unknown."""
 
-
 import pytest
 
 pytest.importorskip("torch")

@@ -16,7 +16,6 @@
 # under the License.
 """Tensors of symbolic sizes and values."""
 
-
 import pytest
 
 pytest.importorskip("torch")

@@ -16,7 +16,6 @@
 # under the License.
 """Operators that have no translation of their own."""
 
-
 import pytest
 
 pytest.importorskip("torch")

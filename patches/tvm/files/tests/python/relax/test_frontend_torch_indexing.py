@@ -16,7 +16,6 @@
 # under the License.
 """Subscripts, index tensors and masks."""
 
-
 import pytest
 
 pytest.importorskip("torch")

@@ -16,7 +16,6 @@
 # under the License.
 """Normalization layers in evaluation mode."""
 
-
 import pytest
 
 pytest.importorskip("torch")

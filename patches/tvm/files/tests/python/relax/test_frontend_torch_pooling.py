@@ -16,7 +16,6 @@
 # under the License.
 """Pooling over axes whose sizes are unknown."""
 
-
 import pytest
 
 pytest.importorskip("torch")

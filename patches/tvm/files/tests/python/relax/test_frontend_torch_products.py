@@ -16,7 +16,6 @@
 # under the License.
 """Matrix products and attention."""
 
-
 import pytest
 
 pytest.importorskip("torch")

@@ -16,18 +16,16 @@
 # under the License.
 """Recurrent layers, for any batch and length."""
 
-
 import pytest
 
 pytest.importorskip("torch")
 
 import torch
 from torch import nn
+from torch.export import _patches
 
 import tvm.testing
 from tvm.relax.frontend.torch.testing import build, check, compare, load, noise
-
-from torch.export import _patches
 
 LAYERS = {
     "lstm": lambda: nn.LSTM(3, 4, 2, batch_first=True, bidirectional=True, proj_size=2),

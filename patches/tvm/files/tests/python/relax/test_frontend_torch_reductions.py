@@ -33,7 +33,14 @@ pytestmark = pytest.mark.parametrize("importer", IMPORTERS)
 def test_statistics(importer):
     def statistics(x):
         spreads = x.var(1), x.std(), x.var(0, unbiased=False), torch.linalg.vector_norm(x, 3, 1)
-        return spreads, x.mean(1), (x > 0).cumsum(1), (x > 6).any(1), (x > -6).all(), x.int().prod(0)
+        return (
+            spreads,
+            x.mean(1),
+            (x > 0).cumsum(1),
+            (x > 6).any(1),
+            (x > -6).all(),
+            x.int().prod(0),
+        )
 
     check(importer, statistics, [noise(3, 4)], [noise(3, 9)])
 

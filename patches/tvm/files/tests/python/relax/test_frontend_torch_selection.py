@@ -16,7 +16,6 @@
 # under the License.
 """Sizes that depend on the data, and assertions."""
 
-
 import pytest
 
 pytest.importorskip("torch")

@@ -16,7 +16,6 @@
 # under the License.
 """Reshaping and joining tensors whose sizes are unknown."""
 
-
 import pytest
 
 pytest.importorskip("torch")

@@ -16,7 +16,6 @@
 # under the License.
 """Slices, splits and pads of axes whose sizes are unknown."""
 
-
 import pytest
 
 pytest.importorskip("torch")
@@ -31,7 +30,13 @@ pytestmark = pytest.mark.parametrize("importer", IMPORTERS)
 
 def test_select_and_narrow(importer):
     def parts(x):
-        return x.select(1, -1), x.narrow(1, 1, 2), x.narrow(1, -2, 2), x.unfold(1, 2, 2), x.diagonal(1)
+        return (
+            x.select(1, -1),
+            x.narrow(1, 1, 2),
+            x.narrow(1, -2, 2),
+            x.unfold(1, 2, 2),
+            x.diagonal(1),
+        )
 
     check(importer, parts, [noise(3, 6)], [noise(3, 8)])
 

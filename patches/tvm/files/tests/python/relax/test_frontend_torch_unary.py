@@ -16,7 +16,6 @@
 # under the License.
 """Unary functions and activations."""
 
-
 import pytest
 
 pytest.importorskip("torch")

@@ -339,7 +339,7 @@ _OPERATORS: dict[str, tuple[Sequence[str], Any]] = {
     "logical_and": (TYPES, _logical(tirx.And)),
     "logical_not": (TYPES, _logical(tirx.Not)),
     "logical_or": (TYPES, _logical(tirx.Or)),
-    "logical_xor": (TYPES, _logical(_differs)),
+    "logical_xor": (TYPES, _logical(tirx.BitwiseXor)),
     "maximum": (NUMBERS, _plain(maximum)),
     "minimum": (NUMBERS, _plain(minimum)),
     "mod": (NUMBERS, _mod),

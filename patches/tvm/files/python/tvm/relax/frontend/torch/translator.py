@@ -195,7 +195,14 @@ class GraphTranslator:
         except UnsupportedError as error:
             name, part = _label(_target(node)), str(error)
             self._unsupported[node] = name if name == part else f"{name} (for lack of {part})"
-        except (ValueError, TypeError, LookupError, RuntimeError, AssertionError, AttributeError) as error:
+        except (
+            ValueError,
+            TypeError,
+            LookupError,
+            RuntimeError,
+            AssertionError,
+            AttributeError,
+        ) as error:
             if isinstance(error, NodeError):
                 raise
             if not self._unsupported:

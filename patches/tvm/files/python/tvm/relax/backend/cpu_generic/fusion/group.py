@@ -98,7 +98,10 @@ class Group:
 
     def _term(self, tensor: relax.Expr, index: Index) -> Term:
         if tensor not in self._wanted:
-            heapq.heappush(self._queue, (-self._graph.position(tensor), len(self._wanted), tensor))
+            # A parameter or a constant has no binding, and comes before all that have one.
+            is_bound = self._graph.value(tensor) is not None
+            turn = -self._graph.position(tensor) if is_bound else math.inf
+            heapq.heappush(self._queue, (turn, len(self._wanted), tensor))
         key = tuple(position.key() for position in index)
         return self._wanted[tensor].setdefault(key, (index, Term(element_type(tensor))))[1]
 

@@ -110,7 +110,9 @@ def _convolution(bb: Builder, *args: Any) -> Tensor:
     *tensors, stride, padding, dilation, transposed, output_padding, groups = args[:9]
     x, weight, bias = tensors
     if transposed:
-        return _conv_transpose(bb, x, weight, bias, stride, padding, output_padding, groups, dilation)
+        return _conv_transpose(
+            bb, x, weight, bias, stride, padding, output_padding, groups, dilation
+        )
     return _conv(bb, x, weight, bias, stride, padding, dilation, groups)
 
 

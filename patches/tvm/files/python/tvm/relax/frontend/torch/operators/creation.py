@@ -26,7 +26,15 @@ from ...lowering.numeric import like
 from ...lowering.reshaping import stack
 from ..builder import Builder
 from ..handles import leaves
-from ..operands import Float, Ints, Tensor, dtype_name, float_type, is_tensor, result_type, to_int, to_ints, to_tensor
+from ..operands import (
+    Ints,
+    Tensor,
+    dtype_name,
+    result_type,
+    to_int,
+    to_ints,
+    to_tensor,
+)
 from ..registry import converts
 
 op = relax.op
@@ -64,7 +72,9 @@ def _register_filled(names: str, value: int, like_op: Callable[..., Tensor]) -> 
         return _full(bb, shape, value, dtype_name(dtype))
 
     @converts(*(f"new_{name}" for name in names.split()))
-    def new_filled(bb: Builder, input: Tensor, *sizes: Any, size: Any = (), dtype: Any = None) -> Tensor:
+    def new_filled(
+        bb: Builder, input: Tensor, *sizes: Any, size: Any = (), dtype: Any = None
+    ) -> Tensor:
         return _new_full(bb, input, to_ints(bb, *sizes or [size]), value, dtype)
 
     @converts(*(f"{name}_like" for name in names.split()))
@@ -97,30 +107,38 @@ def _arange(
     bounds = [0, start, step] if end is None else [0 if start is None else start, end, step]
     is_whole = "float" not in result_type(*bounds)
     name = dtype_name(dtype, "int64" if is_whole else None)
-    if all(isinstance(bound, int | float) for bound in bounds) and (bounds[1] - bounds[0]) * step > 0:
+    if (
+        all(isinstance(bound, int | float) for bound in bounds)
+        and (bounds[1] - bounds[0]) * step > 0
+    ):
         if is_whole or "float" in name:
             return op.arange(*bounds, dtype=name)
-    if is_whole:
-        return cast(bb, creation.arange(bb, *(to_int(bb, bound) for bound in bounds), "int64"), name)
-    exact = [to_tensor(bb, bound, "float64") for bound in bounds]
-    return cast(bb, creation.arange(bb, *exact, "float64"), name)
+    exact = "int64" if is_whole else "float64"
+    first, last, stride = (to_tensor(bb, bound, exact) for bound in bounds)
+    return cast(bb, creation.arange(bb, first, last, stride, exact), name)
 
 
 @converts("linspace")
 def _linspace(bb: Builder, start: Any, end: Any, steps: Any, dtype: Any = None) -> Tensor:
     count = to_int(bb, steps)
     bb.require(count >= 0, "the number of steps is negative")
-    first, last, gaps = (to_tensor(bb, x, "float64") for x in (start, end, scalars.maximum(count - 1, 1)))
+    first, last, gaps = (
+        to_tensor(bb, x, "float64") for x in (start, end, scalars.maximum(count - 1, 1))
+    )
     index, step = creation.iota(bb, count, "float64"), bb.emit((last - first) / gaps)
     # Each half counts from its own end, so that both ends are exact.
-    is_early = op.less(index, to_tensor(bb, scalars.maximum(scalars.floordiv(count, 2), 1), "float64"))
+    is_early = op.less(
+        index, to_tensor(bb, scalars.maximum(scalars.floordiv(count, 2), 1), "float64")
+    )
     values = op.where(is_early, first + index * step, last - (gaps - index) * step)
     return fold(bb, cast(bb, values, dtype_name(dtype)))
 
 
 def _diagonals(bb: Builder, rows: Int, columns: Int) -> Tensor:
     """For each element of a matrix, how far it is above the main diagonal."""
-    return bb.emit(op.subtract(creation.iota(bb, columns), op.expand_dims(creation.iota(bb, rows), 1)))
+    return bb.emit(
+        op.subtract(creation.iota(bb, columns), op.expand_dims(creation.iota(bb, rows), 1))
+    )
 
 
 @converts("eye")

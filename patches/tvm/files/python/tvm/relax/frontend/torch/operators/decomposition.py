@@ -140,5 +140,7 @@ def _decomposition(target: Any) -> Callable[..., Any] | None:
     name = registry.name_of(target)
     if "." in name or not hasattr(aten, name):
         return None
-    function = getattr(torch.Tensor, name, getattr(aten, name)) if isinstance(target, str) else target
+    function = (
+        getattr(torch.Tensor, name, getattr(aten, name)) if isinstance(target, str) else target
+    )
     return functools.partial(_expand, function)

@@ -29,11 +29,11 @@ from ...lowering.creation import full
 from ...lowering.numeric import like, type_limits
 from ...lowering.reshaping import stack
 from ...lowering.scattering import scatter_elements, scatter_nd
-from ...lowering.selection import compress, nonzero, true_positions, unique
+from ...lowering.selection import compress
 from ...lowering.slicing import narrow
 from ..builder import Builder
-from ..handles import Handle, leaves, map_leaves
-from ..operands import Tensor, axis_of, is_tensor, number_type, promote, to_tensor
+from ..handles import Handle, leaves
+from ..operands import Tensor, to_tensor
 from ..registry import converts, expands
 from ..translator import GraphTranslator
 from .arithmetic import true_coordinates
@@ -56,7 +56,9 @@ def _basic_view(translator: GraphTranslator, x: Handle, key: Any) -> tuple[Handl
 
     def as_index(item: Any) -> Any:
         if isinstance(item, list | tuple | range):
-            return translator.call("tensor", list(item), dtype=None if leaves(list(item)) else torch.int64)
+            return translator.call(
+                "tensor", list(item), dtype=None if leaves(list(item)) else torch.int64
+            )
         return item
 
     def axes_taken(item: Any) -> int:
@@ -99,7 +101,9 @@ def _subscript(translator: GraphTranslator, input: Handle, key: Any) -> Handle:
 def _setitem(translator: GraphTranslator, input: Handle, key: Any, value: Any) -> None:
     bb = translator.block_builder
     view, indices = _basic_view(translator, input, key)
-    value = to_tensor(bb, value.read() if isinstance(value, Handle) else value, dtype_of(view.read()))
+    value = to_tensor(
+        bb, value.read() if isinstance(value, Handle) else value, dtype_of(view.read())
+    )
     shape = dims(bb, value)
     while shape and scalars.same(shape[0], 1):
         del shape[0]
@@ -129,7 +133,8 @@ class _Selection(NamedTuple):
 
 def _by_axis(bb: Builder, x: Tensor, indices: _Indices) -> dict[int, Tensor]:
     """The index tensor of each axis that has one. A mask gives one for each axis that it covers."""
-    shape, axis, found = dims(bb, x), 0, {}
+    shape, axis = dims(bb, x), 0
+    found: dict[int, Tensor] = {}
     for index in indices:
         columns: Sequence[Tensor | None] = [index]
         if index is not None and _is_mask(index):
@@ -211,7 +216,9 @@ def _take(bb: Builder, input: Tensor, index: Tensor) -> Tensor:
 
 
 @converts("gather")
-def _gather(bb: Builder, input: Tensor, dim: int, index: Tensor, sparse_grad: bool = False) -> Tensor:
+def _gather(
+    bb: Builder, input: Tensor, dim: int, index: Tensor, sparse_grad: bool = False
+) -> Tensor:
     return gathering.gather_elements(bb, input, index, dim, negative=False)
 
 

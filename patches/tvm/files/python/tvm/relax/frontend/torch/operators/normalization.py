@@ -35,12 +35,16 @@ op = relax.op
 _Optional = Tensor | None
 
 
-def _affine(bb: Builder, x: Tensor, shape: Sequence[Int], weight: _Optional, bias: _Optional) -> list[Tensor]:
+def _affine(
+    bb: Builder, x: Tensor, shape: Sequence[Int], weight: _Optional, bias: _Optional
+) -> list[Tensor]:
     """The scale and the shift, which by default change nothing."""
 
     def operand(given: _Optional, default: int) -> Tensor:
         if given is not None:
-            return conform(bb, cast(bb, given, dtype_of(x)), shape, "the weights do not fit the input")
+            return conform(
+                bb, cast(bb, given, dtype_of(x)), shape, "the weights do not fit the input"
+            )
         if scalars.is_static(*shape):
             return const(np.full(shape, default), dtype_of(x))
         return full(bb, shape, default, dtype_of(x))
@@ -48,7 +52,9 @@ def _affine(bb: Builder, x: Tensor, shape: Sequence[Int], weight: _Optional, bia
     return [operand(weight, 1), operand(bias, 0)]
 
 
-def _with_last(bb: Builder, x: Tensor, normalized_shape: Ints) -> tuple[Tensor, list[Int], list[int]]:
+def _with_last(
+    bb: Builder, x: Tensor, normalized_shape: Ints
+) -> tuple[Tensor, list[Int], list[int]]:
     """The tensor once its last sizes are checked, those sizes, and their axes."""
     sizes = to_ints(bb, normalized_shape)
     x = conform(bb, x, dims(bb, x)[: -len(sizes)] + sizes, "the input does not fit the layer")
@@ -83,7 +89,12 @@ def _layer_norm(
 
 @converts("native_layer_norm")
 def _native_layer_norm(
-    bb: Builder, input: Tensor, normalized_shape: Ints, weight: _Optional, bias: _Optional, eps: float
+    bb: Builder,
+    input: Tensor,
+    normalized_shape: Ints,
+    weight: _Optional,
+    bias: _Optional,
+    eps: float,
 ) -> tuple[Tensor, ...]:
     x, _, axes = _with_last(bb, input, normalized_shape)
     return _layer_norm(bb, x, normalized_shape, weight, bias, eps), *_statistics(x, axes, eps, True)
@@ -95,7 +106,9 @@ def _rms_norm(
 ) -> Tensor:
     x, sizes, axes = _with_last(bb, widened(bb, input), normalized_shape)
     eps = float(np.finfo(dtype_of(x)).eps) if eps is None else eps
-    return cast(bb, op.nn.rms_norm(x, _affine(bb, x, sizes, weight, None)[0], axes, eps), dtype_of(input))
+    return cast(
+        bb, op.nn.rms_norm(x, _affine(bb, x, sizes, weight, None)[0], axes, eps), dtype_of(input)
+    )
 
 
 @converts("group_norm")
@@ -141,7 +154,9 @@ def _batch_norm(
     channels = dims(bb, x)[1:2]
     variance, mean = _affine(bb, x, channels, running_var, running_mean)
     affine, given = _affine(bb, x, channels, weight, bias), (bias is not None, weight is not None)
-    return bb.emit(op.nn.batch_norm(x, *affine, mean, variance, 1, eps, *given, momentum, training))[0]
+    return bb.emit(
+        op.nn.batch_norm(x, *affine, mean, variance, 1, eps, *given, momentum, training)
+    )[0]
 
 
 @converts("native_batch_norm", "_native_batch_norm_legit", "_native_batch_norm_legit_functional")
@@ -161,7 +176,11 @@ def _untracked_batch_norm(bb: Builder, input: Tensor, *args: Any) -> tuple[_Opti
     x, axes = _with_channels(bb, input, weight, bias), [0, *range(2, input.ty.ndim)]
     if not scalars.same(dims(bb, x)[0], 1):
         return _native_batch_norm(bb, x, weight, bias, None, None, *args[2:])[:3]
-    return op.nn.instance_norm(x, *_affine(bb, x, dims(bb, x)[1:2], weight, bias), 1, axes, eps), None, None
+    return (
+        op.nn.instance_norm(x, *_affine(bb, x, dims(bb, x)[1:2], weight, bias), 1, axes, eps),
+        None,
+        None,
+    )
 
 
 @converts("instance_norm")

@@ -37,9 +37,15 @@ _Span = Callable[[int, tirx.Expr, tirx.Expr], tuple[tirx.Expr, tirx.Expr]]
 input, and whether the window has that position."""
 
 
-def _pool(bb: Builder, x: Tensor, kind: str, spatial: int, window: list[Ints], **options: Any) -> Tensor:
+def _pool(
+    bb: Builder, x: Tensor, kind: str, spatial: int, window: list[Ints], **options: Any
+) -> Tensor:
     kernel, stride, padding, dilation = (per_axis(bb, ints, spatial) for ints in window)
-    options |= {"strides": stride or kernel, "dilations": dilation, "padding": [(n, n) for n in padding]}
+    options |= {
+        "strides": stride or kernel,
+        "dilations": dilation,
+        "padding": [(n, n) for n in padding],
+    }
 
     def slide(x: Tensor) -> Tensor:
         return require_a_window(bb, windows.pool(bb, x, kind, kernel, **options))
@@ -65,7 +71,9 @@ def _avg_pool(
         return mean
     if ceil_mode:
         raise ValueError("divisor_override is not supported together with ceil_mode")
-    return op.multiply(mean, like(mean, math.prod(per_axis(bb, kernel_size, spatial)) / divisor_override))
+    return op.multiply(
+        mean, like(mean, math.prod(per_axis(bb, kernel_size, spatial)) / divisor_override)
+    )
 
 
 def _max_pool(
@@ -145,7 +153,11 @@ def _adaptive_mean(x: te.Tensor, counts: list[Int]) -> te.Tensor:
     extents, span, length = _adaptive_windows(x, counts)
     zero, shape = tirx.const(0, x.dtype), [*list(x.shape)[: -len(counts)], *counts]
     sums = _over_windows(
-        x, shape, extents, span, lambda _, at, inside, taps: te.sum(tirx.if_then_else(inside, x(*at), zero), taps)
+        x,
+        shape,
+        extents,
+        span,
+        lambda _, at, inside, taps: te.sum(tirx.if_then_else(inside, x(*at), zero), taps),
     )
 
     def mean(*index: tirx.Expr) -> tirx.Expr:
@@ -171,7 +183,9 @@ def _adaptive_largest(x: te.Tensor, counts: list[Int]) -> list[te.Tensor]:
 
 def _output_size(bb: Builder, x: Tensor, spatial: int, output_size: Any) -> list[Int]:
     sizes = dims(bb, x)[-spatial:]
-    counts = [size if n is None else n for n, size in zip(per_axis(bb, output_size, spatial), sizes)]
+    counts = [
+        size if n is None else n for n, size in zip(per_axis(bb, output_size, spatial), sizes)
+    ]
     is_valid = scalars.all_of(*(size > 0 for size in sizes), *(count >= 0 for count in counts))
     bb.require(is_valid, "cannot pool an empty axis, or to a negative size")
     return [bb.size(count) for count in counts]
@@ -197,5 +211,7 @@ for _n in (1, 2, 3):
     converts(f"avg_pool{_n}d")(functools.partial(_avg_pool, _n))
     converts(f"max_pool{_n}d")(functools.partial(_max_pool, _n, False))
     converts(f"max_pool{_n}d_with_indices")(functools.partial(_max_pool, _n, True))
-    converts(f"adaptive_avg_pool{_n}d", f"_adaptive_avg_pool{_n}d")(functools.partial(_adaptive_avg_pool, _n))
+    converts(f"adaptive_avg_pool{_n}d", f"_adaptive_avg_pool{_n}d")(
+        functools.partial(_adaptive_avg_pool, _n)
+    )
     converts(f"adaptive_max_pool{_n}d")(functools.partial(_adaptive_max_pool, _n))

@@ -17,7 +17,6 @@
 """Matrix products and attention."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 from tvm import relax, tirx
@@ -77,7 +76,9 @@ def _with_heads(bb: Builder, x: Tensor, leading: list[Int]) -> Tensor:
 def _share_heads(bb: Builder, x: Tensor, heads: Int) -> Tensor:
     *batch, own, rows, columns = dims(bb, x)
     copies = [*batch, own, scalars.floordiv(heads, own), rows, columns]
-    return reshaped(bb, broadcast_to(bb, op.expand_dims(x, -3), copies), [*batch, heads, rows, columns])
+    return reshaped(
+        bb, broadcast_to(bb, op.expand_dims(x, -3), copies), [*batch, heads, rows, columns]
+    )
 
 
 def _bias(bb: Builder, mask: Tensor, scores: list[Int], dtype: str) -> Tensor:
@@ -110,12 +111,16 @@ def _attention(
     *_, queries, depth = dims(bb, query)
     keys, width = dims(bb, key)[-2], dims(bb, value)[-1]
     key = conform(bb, key, [*dims(bb, key)[:-1], depth], "the keys do not fit the queries")
-    value = conform(bb, value, [*dims(bb, value)[:-2], keys, width], "the values do not fit the keys")
+    value = conform(
+        bb, value, [*dims(bb, value)[:-2], keys, width], "the values do not fit the keys"
+    )
     if scale is not None and not isinstance(scale, int | float):
         query, scale = scaled(bb, query, scale), 1.0
     leading = broadcast_shapes(bb, *(dims(bb, x)[:-2] for x in (query, key, value)))
     swap = [0, 2, 1, 3]
-    operands = [bb.emit(op.permute_dims(_with_heads(bb, x, leading), swap)) for x in (query, key, value)]
+    operands = [
+        bb.emit(op.permute_dims(_with_heads(bb, x, leading), swap)) for x in (query, key, value)
+    ]
     bias = None
     if attn_mask is not None:
         bias = _bias(bb, attn_mask, [*leading, queries, keys], dtype_of(query))

@@ -33,7 +33,8 @@ _Gates = list[recurrent.Gate]
 
 
 def _lstm(gates: _Gates, projection: Tensor | None) -> recurrent.LSTM:
-    return recurrent.LSTM(*gates, projection=projection)
+    admit, forget, cell, output = gates
+    return recurrent.LSTM(admit, forget, cell, output, projection=projection)
 
 
 def _gru(gates: _Gates, _: None) -> recurrent.GRU:
@@ -65,7 +66,9 @@ def _layers(
     directions = (False, True) if bidirectional else (False,)
     runs = num_layers * len(directions)
     states = [
-        conform(bb, state, [runs, *dims(bb, state)[1:]], "the initial state does not fit the layers")
+        conform(
+            bb, state, [runs, *dims(bb, state)[1:]], "the initial state does not fit the layers"
+        )
         for state in ([hx] if is_tensor(hx) else hx)
     ]
 
@@ -73,8 +76,11 @@ def _layers(
         each = len(params) // runs
         weights = list(params[run * each : (run + 1) * each])
         projection = fold(bb, relax.op.permute_dims(weights.pop())) if each % 2 else None
-        biases = weights[2:] if has_biases else [None, None]
-        return make_cell(recurrent.split_gates(bb, *weights[:2], *biases, gate_count), projection)
+        input_bias, state_bias = weights[2:] if has_biases else [None, None]
+        gates = recurrent.split_gates(
+            bb, weights[0], weights[1], input_bias, state_bias, gate_count
+        )
+        return make_cell(gates, projection)
 
     x = relax.op.permute_dims(input, [1, 0, 2]) if batch_first else input
     finals: list[list[Tensor]] = []

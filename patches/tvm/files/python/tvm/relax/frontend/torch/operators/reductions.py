@@ -23,14 +23,21 @@ from typing import Any
 from tvm import relax
 
 from ...lowering import Int, cast, const, dims, dtype_of, fold, ordering, scalars
-from ...lowering.gathering import gather_in_range
 from ...lowering.numeric import is_float, like, widened
 from ...lowering.slicing import narrow
 from ..builder import Builder
-from ..operands import Tensor, WithIndices, axis_of, dtype_name, is_tensor, promote, to_int, to_tensor
+from ..operands import (
+    Tensor,
+    WithIndices,
+    axis_of,
+    dtype_name,
+    is_tensor,
+    promote,
+    to_int,
+)
 from ..registry import converts
 from .arithmetic import combine
-from .shapes import flat, reshaped
+from .shapes import flat
 
 op = relax.op
 
@@ -48,7 +55,9 @@ def _count(bb: Builder, x: Tensor, dim: Any) -> Int:
     return scalars.product(shape[axis] for axis in _axes(x, dim) or range(len(shape)))
 
 
-def _reduce(bb: Builder, function: Any, x: Tensor, dim: Any, keepdim: bool, empty: Any = None) -> Tensor:
+def _reduce(
+    bb: Builder, function: Any, x: Tensor, dim: Any, keepdim: bool, empty: Any = None
+) -> Tensor:
     """``empty`` is the result for no elements. Without it, that is an error."""
     count = _count(bb, x, dim)
     if empty is None:
@@ -91,7 +100,9 @@ def _register_extreme(name: str, function: Any, position: Any, of_two: Any, beyo
         return position(x, dim, keepdim) if x.ty.ndim else const(0, "int64")
 
     @converts(name)
-    def either(bb: Builder, input: Any, dim: Any = None, keepdim: bool = False, other: Any = None) -> Any:
+    def either(
+        bb: Builder, input: Any, dim: Any = None, keepdim: bool = False, other: Any = None
+    ) -> Any:
         if is_tensor(dim) or other is not None:
             return combine(bb, of_two, input, dim if other is None else other)
         extreme = value(bb, input, dim, keepdim)
@@ -107,7 +118,9 @@ def _any(bb: Builder, input: Tensor, dim: Any = None, keepdim: bool = False) -> 
     flags = cast(bb, input, "bool")
     if dim not in ([], ()):
         # The greatest of no int8 values is negative, which must not count as true.
-        flags = op.greater(_reduce(bb, op.max, cast(bb, flags, "int8"), dim, keepdim, 0), const(0, "int8"))
+        flags = op.greater(
+            _reduce(bb, op.max, cast(bb, flags, "int8"), dim, keepdim, 0), const(0, "int8")
+        )
     return cast(bb, flags, "uint8" if dtype_of(input) == "uint8" else "bool")
 
 
@@ -145,7 +158,12 @@ def _deviation(bb: Builder, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
 
 @converts("linalg_vector_norm")
 def _vector_norm(
-    bb: Builder, input: Tensor, ord: Any = 2, dim: Any = None, keepdim: bool = False, dtype: Any = None
+    bb: Builder,
+    input: Tensor,
+    ord: Any = 2,
+    dim: Any = None,
+    keepdim: bool = False,
+    dtype: Any = None,
 ) -> Tensor:
     x = _accumulator(bb, input, dtype)
     if ord == 0:
@@ -193,7 +211,9 @@ def _topk(
 
 
 @converts("kthvalue")
-def _kth_value(bb: Builder, input: Tensor, k: Any, dim: int = -1, keepdim: bool = False) -> WithIndices:
+def _kth_value(
+    bb: Builder, input: Tensor, k: Any, dim: int = -1, keepdim: bool = False
+) -> WithIndices:
     axis, position = axis_of(input, dim), to_int(bb, k) - 1
     parts = (narrow(bb, x, axis, position, 1) for x in _sort(bb, input, dim))
     return WithIndices(*(x if keepdim else bb.emit(op.squeeze(x, axis)) for x in parts))
@@ -206,14 +226,21 @@ def _median(bb: Builder, input: Tensor, dim: int | None = None, keepdim: bool = 
     if is_float(x):
         is_nan = bb.emit(op.isnan(x))
         first_nan = op.argmax(op.astype(is_nan, "int8"), axis, keepdim)
-        has_nan, pairs = _any(bb, is_nan, axis, keepdim), zip((like(x, math.nan), first_nan), middle)
+        has_nan, pairs = (
+            _any(bb, is_nan, axis, keepdim),
+            zip((like(x, math.nan), first_nan), middle),
+        )
         middle = WithIndices(*(op.where(has_nan, *pair) for pair in pairs))
     return middle.values if dim is None else middle
 
 
 @converts("isin")
 def _isin(
-    bb: Builder, elements: Any, test_elements: Any, assume_unique: bool = False, invert: bool = False
+    bb: Builder,
+    elements: Any,
+    test_elements: Any,
+    assume_unique: bool = False,
+    invert: bool = False,
 ) -> Tensor:
     x, choices = promote(bb, elements, test_elements)
     found = _any(bb, bb.emit(op.equal(op.expand_dims(x, -1), flat(bb, choices))), -1)

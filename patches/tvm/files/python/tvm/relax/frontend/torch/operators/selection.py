@@ -20,15 +20,14 @@ from typing import Any
 
 from tvm import relax
 
-from ...lowering import Int, cast, const, dims, dtype_of, integer, require_all, scalars, selection
+from ...lowering import Int, cast, const, dims, dtype_of, require_all, scalars, selection
 from ...lowering.broadcasting import broadcast_shapes, broadcast_to
 from ...lowering.creation import full, iota
-from ...lowering.gathering import take
 from ...lowering.ordering import cumulative
-from ...lowering.scattering import scatter_elements, scatter_nd
+from ...lowering.scattering import scatter_elements
 from ...lowering.slicing import narrow
 from ..builder import Builder
-from ..operands import Tensor, axis_of, is_tensor, to_tensor
+from ..operands import Tensor, axis_of, is_tensor
 from ..registry import converts
 from .arithmetic import true_coordinates
 from .numbers import truth
@@ -83,7 +82,9 @@ def _total(bb: Builder, counts: Tensor, reduce: Any) -> Int:
 
 
 @converts("bincount")
-def _bincount(bb: Builder, input: Tensor, weights: Tensor | None = None, minlength: Int = 0) -> Tensor:
+def _bincount(
+    bb: Builder, input: Tensor, weights: Tensor | None = None, minlength: Int = 0
+) -> Tensor:
     values = cast(bb, input, "int64")
     size = scalars.maximum(_total(bb, op.add(values, const(1, "int64")), op.max), minlength)
     if weights is None:

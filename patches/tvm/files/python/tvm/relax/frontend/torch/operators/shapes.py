@@ -48,7 +48,9 @@ def _shape_back(bb: Builder, input: Tensor, changed: Tensor, *_: Any, **__: Any)
 
 @converts("view", "_unsafe_view", view=True, put=_shape_back)
 @converts("reshape", may_copy=True, put=_shape_back)
-def _reshape(bb: Builder, input: Tensor, *sizes: Any, shape: Any = None, size: Any = None) -> Tensor:
+def _reshape(
+    bb: Builder, input: Tensor, *sizes: Any, shape: Any = None, size: Any = None
+) -> Tensor:
     return reshaped(bb, input, to_ints(bb, *sizes or [shape or size or ()]))
 
 
@@ -81,7 +83,9 @@ def _unflatten(bb: Builder, input: Tensor, dim: int, sizes: Ints) -> Tensor:
 
 
 @converts("as_strided", view=True, put=_shape_back)
-def _as_strided(bb: Builder, input: Tensor, size: Ints, stride: Ints, storage_offset: Any = 0) -> Tensor:
+def _as_strided(
+    bb: Builder, input: Tensor, size: Ints, stride: Ints, storage_offset: Any = 0
+) -> Tensor:
     shape = to_ints(bb, size)
     is_dense = [
         scalars.any_of(length <= 1, scalars.equal(step, scalars.product(shape[axis + 1 :])))
@@ -97,7 +101,9 @@ def _squeeze(bb: Builder, input: Tensor, *listed: Any, dim: Ints | None = None) 
     shape = dims(bb, input)
     if not listed and dim is None and scalars.is_static(*shape):
         return lower.squeeze(bb, input)
-    axes = to_ints(bb, *listed or [list(range(len(shape))) if dim is None else dim]) if shape else []
+    axes = (
+        to_ints(bb, *listed or [list(range(len(shape))) if dim is None else dim]) if shape else []
+    )
     message = "for this size, squeeze would give a result of another rank"
     ones = [a for a in axes if bb.decide(scalars.equal(shape[axis_of(input, a)], 1), message)]
     return lower.squeeze(bb, input, ones)
@@ -109,7 +115,9 @@ def _unsqueeze(bb: Builder, input: Tensor, dim: int) -> Tensor:
     return relax.op.expand_dims(input, dim)
 
 
-def _permute_back(bb: Builder, input: Tensor, changed: Tensor, *order: Any, dims: Any = ()) -> Tensor:
+def _permute_back(
+    bb: Builder, input: Tensor, changed: Tensor, *order: Any, dims: Any = ()
+) -> Tensor:
     axes = [axis_of(input, axis) for axis in to_ints(bb, *order or [dims])]
     return _permute(bb, changed, [axes.index(axis) for axis in range(len(axes))])
 
@@ -119,7 +127,9 @@ def _permute(bb: Builder, input: Tensor, *order: Any, dims: Any = ()) -> Tensor:
     return relax.op.permute_dims(input, to_ints(bb, *order or [dims])) if input.ty.ndim else input
 
 
-def _transpose_back(bb: Builder, input: Tensor, changed: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+def _transpose_back(
+    bb: Builder, input: Tensor, changed: Tensor, *args: Any, **kwargs: Any
+) -> Tensor:
     return _transpose(bb, changed, *args, **kwargs)
 
 
@@ -139,7 +149,9 @@ def _reverse_axes(bb: Builder, input: Tensor) -> Tensor:
 
 
 @converts("expand", "broadcast_to", view=True)
-def _expand(bb: Builder, input: Tensor, *sizes: Any, size: Any = (), implicit: bool = False) -> Tensor:
+def _expand(
+    bb: Builder, input: Tensor, *sizes: Any, size: Any = (), implicit: bool = False
+) -> Tensor:
     shape = to_ints(bb, *sizes or [size])
     old = [-1] * (len(shape) - input.ty.ndim) + dims(bb, input)
     return broadcast_to(bb, input, [o if scalars.same(n, -1) else n for n, o in zip(shape, old)])

@@ -25,7 +25,7 @@ from tvm import relax, te, tirx
 from ...lowering import Int, conform, dims, dtype_of, padding, scalars, slicing
 from ...lowering.broadcasting import broadcast_to
 from ..builder import Builder
-from ..operands import Ints, Tensor, axis_of, is_tensor, to_int, to_ints, to_tensor
+from ..operands import Ints, Tensor, axis_of, to_int, to_ints, to_tensor
 from ..registry import converts
 
 # Each part of a split is an operator of its own.
@@ -39,7 +39,9 @@ def _python_slice(bb: Builder, start: Any, end: Any, step: Any) -> slice:
     return part
 
 
-def _put_window(bb: Builder, x: Tensor, source: Tensor, axis: int, window: slicing.Window) -> Tensor:
+def _put_window(
+    bb: Builder, x: Tensor, source: Tensor, axis: int, window: slicing.Window
+) -> Tensor:
     shape = dims(bb, x)
     expected = [*shape[:axis], bb.size(window.count), *shape[axis + 1 :]]
     source = to_tensor(bb, source, dtype_of(x))
@@ -52,7 +54,7 @@ def _put_window(bb: Builder, x: Tensor, source: Tensor, axis: int, window: slici
         def element(*index: tirx.Expr) -> tirx.Expr:
             offset = index[axis] - first
             row = scalars.floordiv(offset, step)
-            hit = tirx.all(offset >= 0, row < new.shape[axis], (row * step).equal(offset))
+            hit = tirx.all(offset >= 0, row < new.shape[axis], offset.equal(row * step))
             return tirx.if_then_else(hit, new(*index[:axis], row, *index[axis + 1 :]), old(*index))
 
         return te.compute(old.shape, element, name="slice_scatter")
@@ -137,7 +139,9 @@ def _split(
 def _chunk(bb: Builder, input: Tensor, chunks: int, dim: int = 0) -> list[Tensor]:
     size = dims(bb, input)[axis_of(input, dim)]
     each = scalars.ceildiv(size, chunks)
-    return _split_into(bb, input, dim, each, scalars.select(size > 0, scalars.ceildiv(size, each), chunks))
+    return _split_into(
+        bb, input, dim, each, scalars.select(size > 0, scalars.ceildiv(size, each), chunks)
+    )
 
 
 def _split_into(bb: Builder, x: Tensor, dim: int, each: Int, parts: Int) -> list[Tensor]:
@@ -153,7 +157,9 @@ def _unbind(bb: Builder, input: Tensor, dim: int = 0) -> list[Tensor]:
     return [bb.emit(relax.op.squeeze(part, dim)) for part in parts]
 
 
-def _rearranged(bb: Builder, x: Tensor, shape: list[Int], source: Callable[..., Any], *values: Int) -> Tensor:
+def _rearranged(
+    bb: Builder, x: Tensor, shape: list[Int], source: Callable[..., Any], *values: Int
+) -> Tensor:
     """A tensor whose element at an index is that of ``x`` at ``source(index, *values)``."""
 
     def gather(data: te.Tensor, sizes: list[Int], *values: Int) -> te.Tensor:
@@ -193,15 +199,24 @@ def _unfold(bb: Builder, input: Tensor, dimension: int, size: Int, step: Int) ->
 
 
 @converts("pad")
-def _pad(bb: Builder, input: Tensor, pad: Ints, mode: str = "constant", value: Any = None) -> Tensor:
+def _pad(
+    bb: Builder, input: Tensor, pad: Ints, mode: str = "constant", value: Any = None
+) -> Tensor:
     amounts, shape = to_ints(bb, pad), dims(bb, input)
     pairs = list(zip(amounts[::2], amounts[1::2], strict=True))[::-1]
     pairs = [(0, 0)] * (len(shape) - len(pairs)) + pairs
     if mode == "constant":
-        return padding.pad(bb, input, pairs, value=to_tensor(bb, 0 if value is None else value, dtype_of(input)))
+        return padding.pad(
+            bb, input, pairs, value=to_tensor(bb, 0 if value is None else value, dtype_of(input))
+        )
     if mode != "replicate":
         spare = int(mode == "reflect")
-        fits = [n + spare <= size for size, pair in zip(shape, pairs) for n in pair if not scalars.same(n, 0)]
+        fits = [
+            n + spare <= size
+            for size, pair in zip(shape, pairs)
+            for n in pair
+            if not scalars.same(n, 0)
+        ]
         bb.require(scalars.all_of(*fits), f"the padding is too wide for the mode {mode!r}")
     if mode == "circular":
         return padding.pad(bb, input, pairs, "wrap")

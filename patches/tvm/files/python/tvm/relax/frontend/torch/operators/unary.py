@@ -93,7 +93,9 @@ def _round(bb: Builder, input: Tensor, decimals: int = 0) -> Tensor:
 
 
 @converts("elu")
-def _elu(bb: Builder, input: Tensor, alpha: Any = 1, scale: Any = 1, input_scale: Any = 1) -> Tensor:
+def _elu(
+    bb: Builder, input: Tensor, alpha: Any = 1, scale: Any = 1, input_scale: Any = 1
+) -> Tensor:
     growth = op.exp(scaled(bb, input, input_scale))
     if isinstance(alpha, int | float) and input_scale == 1:
         shortfall = op.nn.relu(op.subtract(like(input, 1), growth))
