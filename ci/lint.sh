@@ -25,7 +25,7 @@ run() {
       ruff format --quiet --check --output-format concise && return $checked
       ;;
     mypy)
-      mypy anyshape benchmarks ci patches/*/smoke.py
+      mypy anyshape benchmarks ci examples patches/*/smoke.py
       local checked=$?
       mypy_on_new_files && return $checked
       ;;
