@@ -174,6 +174,23 @@ def test_condition_that_the_body_computes(starts):
         assert_same(run(ramp(0, 2), True), ramp(0, 2))
 
 
+def test_counter_that_is_compared_as_a_float():
+    def count_to(bb, first, end):
+        def condition(_, state):
+            return op.less(op.astype(state[0], "float32"), op.astype(end, "float32"))
+
+        return loop(bb, lambda _, s, r: ([s[0] + ONE], []), [first], condition=condition)[0][0]
+
+    def from_zero(bb, end):
+        return count_to(bb, ZERO, end)
+
+    assert not any(form["conditional"] for form in loops_of(from_zero, ([], "int32")))
+    run = build(from_zero, ([], "int32"))
+    assert [run(np.int32(end)) for end in (-3, 0, 7)] == [0, 0, 7]
+    with pytest.raises(ValueError, match="as float32"):
+        run(np.int32(2**24 + 1))
+
+
 def test_list_filled_backwards():
     def flip(bb, x):
         length = dims(bb, x)[0]

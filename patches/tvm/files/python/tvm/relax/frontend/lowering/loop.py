@@ -181,21 +181,23 @@ class _Loop:
         return all(old is new for old, new in zip(guesses, self._carried))
 
     def _find_count(self) -> Int | None:
+        flags = {
+            guess.params[0]: (guess.initial, following)
+            for guess, following in zip(self._carried, self._following)
+            if isinstance(guess, Changing)
+        }
+        counter = TripCounter(self._bb, self._number, [self._test, self._step], flags)
         limits: list[Int] | None = []
         if self._condition:
-            flags = {
-                guess.params[0]: (guess.initial, following)
-                for guess, following in zip(self._carried, self._following)
-                if isinstance(guess, Changing)
-            }
-            counter = TripCounter(self._bb, self._number, [self._test, self._step], flags)
             limits = None if self._test.has_checks else counter.limits(self._goes_on)
         if limits is None or not limits + self._limits:
             return None
         smallest = functools.reduce(self._smaller, limits + self._limits)
-        return self._bb.size(
+        count = self._bb.size(
             smallest if self._bb.proves(smallest >= 0) else scalars.maximum(smallest, 0)
         )
+        counter.require_exact(count)
+        return count
 
     def _smaller(self, a: Int, b: Int) -> Int:
         # Exporters write "no limit" as the largest integer of its type.

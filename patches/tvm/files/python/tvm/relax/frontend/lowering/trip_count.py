@@ -18,20 +18,24 @@
 
 from collections.abc import Mapping, Sequence
 
+import tvm_ffi
+
 import tvm
-from tvm import ir, relax
+from tvm import ir, relax, tirx
 
 from . import scalars
 from .builder import Builder
 from .scalars import Condition, Int
 from .subgraph import Subgraph
-from .values import dtype_of, integer, known_scalars
+from .values import const, constant, dtype_of, integer, known_scalars
 
 # Each says that `small + margin <= large`, as (the position of small, margin).
 _COMPARISONS = {"less": (0, 1), "less_equal": (0, 0), "greater": (1, 1), "greater_equal": (1, 0)}
 _COPIES = ("reshape", "squeeze", "expand_dims")
 # These cannot fail, so they may be computed in front of the loop.
 _MOVABLE = (*_COPIES, "astype", "add", "subtract", "multiply", "minimum", "maximum", "negative")
+#: Some exporters compare counters as float32, which holds every integer below this.
+EXACT_IN_FLOAT = 2**24
 
 
 def linear_in(value: Int, step: ir.Var) -> tuple[int, Int] | None:
@@ -40,6 +44,27 @@ def linear_in(value: Int, step: ir.Var) -> tuple[int, Int] | None:
         return 0, value
     terms = [scalars.simplify(term) for term in tvm.sym.detect_linear_equation(value, [step])]
     return (terms[0], terms[1]) if terms and scalars.is_static(terms[0]) else None
+
+
+def _is_exact(value: float) -> bool:
+    return value.is_integer() and abs(value) < EXACT_IN_FLOAT
+
+
+def _without_floats(condition: Condition) -> Condition:
+    """Compare integers, where a condition compares a float made from one with a whole number."""
+
+    def compare(node: ir.Expr) -> ir.Expr:
+        sides = [x.value for x in (node.a, node.b) if isinstance(x, tirx.Cast | tirx.FloatImm)]
+        literals = [x for x in sides if isinstance(x, float) and _is_exact(x)]
+        integers = [x for x in sides if isinstance(x, ir.Expr) and x.ty.dtype == "int64"]
+        if not (literals and integers and node.a.ty.dtype == "float32"):
+            return node
+        return type(node)(*(scalars.to_expr(int(x) if x is literals[0] else x) for x in sides))
+
+    if scalars.is_static(condition):
+        return condition
+    comparisons = (tirx.LT, tirx.LE, tirx.GT, tirx.GE)
+    return scalars.simplify(tvm_ffi.structural_map(condition, (comparisons, compare)))
 
 
 class TripCounter:
@@ -68,6 +93,16 @@ class TripCounter:
         flags: Mapping[ir.Var, tuple[relax.Expr, relax.Expr]],
     ) -> None:
         self._bb, self._step, self._subgraphs, self._flags = bb, step, subgraphs, flags
+        self._float_counters: list[tuple[int, Int]] = []
+
+    def require_exact(self, count: Int) -> None:
+        """Require that no counter that is compared as a float is rounded within some steps."""
+        ends = [
+            start + speed * step for speed, start in self._float_counters for step in (0, count)
+        ]
+        exact = (scalars.all_of(end > -EXACT_IN_FLOAT, end < EXACT_IN_FLOAT) for end in ends)
+        message = f"a loop's condition compares a counter as float32, which rounds {EXACT_IN_FLOAT}"
+        self._bb.require(scalars.all_of(*exact), message + " and more")
 
     def limits(self, condition: relax.Expr, looks_ahead: bool = False) -> list[Int] | None:
         """The limits that a boolean tensor sets, or None if the state decides it.
@@ -84,7 +119,7 @@ class TripCounter:
             return self._carried_limits(*self._flags[condition])
         if condition in self._flags:
             return []  # The flag was true, or this step would not have been taken.
-        if name in _COMPARISONS and dtype_of(operands[0]) in ("int32", "int64"):
+        if name in _COMPARISONS:
             limits = self._comparison_limits(*_COMPARISONS[name], operands)
             if limits is not None:
                 return limits
@@ -105,7 +140,7 @@ class TripCounter:
         self._flags = flags
         if later is None:
             return None
-        starts = integer(self._bb, initial) > 0
+        starts = _without_floats(integer(self._bb, initial) > 0)
         limits = [scalars.simplify(limit + 1) for limit in later]
         # Exporters start the flag as the same test, one step earlier.
         would_start = scalars.all_of(*(limit > 0 for limit in limits))
@@ -124,13 +159,27 @@ class TripCounter:
     def _comparison_limits(
         self, position: int, margin: int, operands: list[relax.Expr]
     ) -> list[Int] | None:
-        small, large = self._linear(operands[position]), self._linear(operands[1 - position])
+        small, large = (self._integer_terms(operands[i]) for i in (position, 1 - position))
         if small is None or large is None:
             return None
+        if "float" in dtype_of(operands[0]):
+            # Rounding one side changes no comparison with a side that is exact.
+            self._float_counters += [side for side in (small, large) if side[0]] or [small]
         speed, gap = small[0] - large[0], large[1] - small[1] - margin
         if speed <= 0:
             return self._all_or_nothing(gap >= 0)
         return [scalars.simplify(gap // speed + 1)]
+
+    def _integer_terms(self, tensor: relax.Expr) -> tuple[int, Int] | None:
+        """The terms of an integer, or of a float32 that was made from one."""
+        if dtype_of(tensor) == "float32":
+            call = self._bb.lookup_binding(tensor) if isinstance(tensor, relax.Var) else None
+            value = constant(self._bb, tensor)
+            if value is not None and value.size == 1 and _is_exact(value.item()):
+                tensor = const(value, "int64")
+            elif isinstance(call, relax.Call) and call.op.same_as(ir.Op.get("relax.astype")):
+                tensor = call.args[0]
+        return self._linear(tensor) if dtype_of(tensor) in ("int32", "int64") else None
 
     def _definition(self, tensor: relax.Expr) -> tuple[str, list[relax.Expr]]:
         value = tensor
