@@ -19,7 +19,7 @@ def only_loop(function):
     frozen = tf_loader.from_function(traced, ["x:0"], ["Identity:0"])
     with tf.Graph().as_default() as graph:
         tf.import_graph_def(frozen, name="")
-    (loop,) = while_loops(Program(*graphs_from_tf(graph, ["x:0"], ["Identity:0"])))
+        (loop,) = while_loops(Program(*graphs_from_tf(graph, ["x:0"], ["Identity:0"])))
     return loop
 
 

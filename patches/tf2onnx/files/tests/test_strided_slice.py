@@ -15,6 +15,8 @@ class StridedSliceTests(FunctionTestBase):
     @parameterized.expand(
         [
             (np.s_[-2:0,],),
+            (np.s_[-5::-1,],),
+            (np.s_[-5:-9:-2, 2147483647:2147483647:-1],),
             (np.s_[1:2147483647:-1,],),
             (np.s_[:, ..., ::2],),
             (np.s_[None, -1, ..., None, 1:, None],),
@@ -33,7 +35,7 @@ class StridedSliceTests(FunctionTestBase):
         def func(x, begin, end, strides):
             return tf.strided_slice(x, begin, end, strides, begin_mask, end_mask)
 
-        bounds = itertools.product([-2, 0, 4], [-5, -1, 0, 2, 2**31 - 1], [-2, -1, 1])
+        bounds = itertools.product([-5, -2, 0, 4], [-5, -1, 0, 2, 2**31 - 1], [-2, -1, 1])
         self.check_function(func, [[None], [1], [1], [1]], *([random(3), *np.int32(row)[:, None]] for row in bounds))
 
     def test_run_time_end_that_float32_would_round(self):

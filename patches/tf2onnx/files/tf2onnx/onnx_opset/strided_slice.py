@@ -64,13 +64,20 @@ class _Slicer(NodeBuilder):
         if isinstance(step, int) and step > 0:
             return _Span(start, end, axis, step)
 
+        size = self.shape[axis] if self.shape else -1
         if not entry.no_end:
             # Going backwards, onnxruntime takes the largest int32 and int64 to mean "to the front".
             if isinstance(end, str):
                 end = self.op("Where", self.op("Less", self.dims(self.x, axis), end), self.dims(self.x, axis), end)
             elif end in (np.iinfo(np.int32).max, INT64_MAX):
                 end -= 1
-        return _Span(start, end, axis, step)
+        # Going backwards from before the first element, TensorFlow takes nothing. ONNX starts at that element.
+        if entry.no_begin or (isinstance(start, int) and start >= -max(size, 1)) or (isinstance(end, int) and end >= 0):
+            return _Span(start, end, axis, step)
+        if isinstance(start, int) and size >= 0:
+            return _Span(start, self.by_direction(step, end, 0), axis, step)
+        is_before = self.op("Less", start, self.op("Sub", 0, self.dims(self.x, axis)))
+        return _Span(start, self.by_direction(step, end, self.op("Where", is_before, 0, end)), axis, step)
 
     def vector(self, bounds: tuple) -> Any:
         if all(isinstance(bound, int) for bound in bounds):

@@ -34,6 +34,7 @@ def test_slice_with_everything_at_run_time():
         (-1, -(2**63), -1, -1),
         (3, 1, 1, 1),
         (9, 0, 0, -2),
+        (-9, -(2**63), 0, -1),
         (2, 2**63 - 1, 1, -1),
     ]
     check(model, *([noise(4, 5), *([n] for n in row)] for row in bounds))

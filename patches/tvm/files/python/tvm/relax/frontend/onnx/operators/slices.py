@@ -67,6 +67,9 @@ def _as_python_slice(bb: Builder, start: Int, end: Int, step: Int, size: Int) ->
     # onnxruntime reads the largest integer as "all the way" in either direction.
     is_open = scalars.any_of(scalars.equal(end, _INT32_MAX), end >= LARGEST_INTEGER)
     end = scalars.select(scalars.all_of(step < 0, is_open), -LARGEST_INTEGER, end)
+    if not bb.proves(start >= 0):
+        # Going backward, ONNX clamps the start to the first element, and Python to before it.
+        start = scalars.maximum(start, -size)
     return slice(start, _named_bound(bb, end), step)
 
 
