@@ -94,7 +94,7 @@ def _crop_first(bb: Builder, x: relax.Expr, pads: Pads) -> tuple[relax.Expr, Pad
     return take_windows(bb, x, windows), rest
 
 
-def _source(position: tirx.Expr, size: tirx.Expr, mode: str) -> tirx.Expr:
+def source_position(position: tirx.Expr, size: tirx.Expr, mode: str) -> tirx.Expr:
     """Where a position that may be outside its axis takes its value from."""
     if mode == "edge":
         return tirx.max(tirx.min(position, size - 1), 0)
@@ -116,7 +116,7 @@ def _pad(x: te.Tensor, fill: te.Tensor, pads: Pads, sizes: list[Int], mode: str)
                 tirx.if_then_else(tirx.all(*inside), x(*source), fill()) if inside else x(*source)
             )
         for axis in padded:
-            source[axis] = _source(source[axis], x.shape[axis], mode)
+            source[axis] = source_position(source[axis], x.shape[axis], mode)
         return x(*source)
 
     return te.compute(sizes, element, name="pad")
