@@ -22,8 +22,8 @@ import pytest
 from tvm.relax.frontend.lowering import integer
 from tvm.relax.frontend.lowering.einsum import einsum
 from tvm.relax.frontend.lowering.one_hot import one_hot
-from tvm.relax.frontend.lowering.transposed_conv import conv_transpose
 from tvm.relax.frontend.lowering.testing import assert_same, build, ramp
+from tvm.relax.frontend.lowering.transposed_conv import conv_transpose
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,9 @@ def test_antialiasing_smooths_a_stripe_pattern():
 
 
 def test_grid_sample_reads_zeros_outside():
-    run = build(lambda bb, x, g: grid_sample(bb, x, g, align_corners=True), [1, 1, "n"], [1, "m", 1])
+    run = build(
+        lambda bb, x, g: grid_sample(bb, x, g, align_corners=True), [1, 1, "n"], [1, "m", 1]
+    )
     grid = np.float32([-1, 0.5, 1.5, 9]).reshape(1, 4, 1)
     assert_same(run(ramp(1, 1, 3), grid), np.float32([[[1, 2.5, 1.5, 0]]]))
 

@@ -20,8 +20,7 @@ import numpy as np
 import pytest
 
 from tvm.relax.frontend.lowering.suppression import non_max_suppression
-from tvm.relax.frontend.lowering.testing import assert_same, build, ramp
-
+from tvm.relax.frontend.lowering.testing import assert_same, build
 
 BOXES = np.float32([[[0, 0, 1, 1], [1, 1.5, 0, 0], [5, 5, 6, 6]]])
 SCORES = np.float32([[[0.5, 0.9, 0.5], [0.3, 0.0, 0.2]]])

@@ -61,7 +61,9 @@ def _parse(equation: str, ranks: list[int]) -> tuple[list[_Labels], _Labels]:
         raise invalid
     counts = Counter(label for term in terms for label in term)
     if not arrow:
-        right = "..." + "".join(sorted(k for k, n in counts.items() if isinstance(k, str) and n == 1))
+        right = "..." + "".join(
+            sorted(k for k, n in counts.items() if isinstance(k, str) and n == 1)
+        )
     output = expand(right, sum(isinstance(label, int) for label in counts))
     if len(set(output)) < len(output) or not set(output) <= set(counts):
         raise invalid

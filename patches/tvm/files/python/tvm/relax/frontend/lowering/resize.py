@@ -16,7 +16,8 @@
 # under the License.
 """Resizing any axes of a tensor, one after the other, to sizes that may be unknown."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -155,17 +156,20 @@ def _resize_axis(
     if target.scale is not None:
         scale = scalar_tensor(bb, target.scale, "float32")
         step = relax.op.divide(like(scale, 1), scale)
-    operands = [old, new, scale, bb.emit(step), start, end]
-    places = bb.emit_te(_places, operands, target.size, method, primfunc_name_hint="resize_places")
 
-    def spread(table: relax.Expr) -> relax.Expr:
-        return relax.op.reshape(table, dims(bb, table) + trailing)
+    def table(function: Callable[..., te.Tensor], *operands: Any) -> relax.Expr:
+        bound = functools.partial(function, method=method)
+        return bb.emit_te(bound, *operands, primfunc_name_hint=f"resize{function.__name__}")
+
+    def spread(values: relax.Expr) -> relax.Expr:
+        return relax.op.reshape(values, dims(bb, values) + trailing)
 
     def pick(indices: relax.Expr) -> relax.Expr:
         return relax.op.take(x, indices, axis)
 
+    places = table(_places, [old, new, scale, bb.emit(step), start, end], target.size)
     if method.mode == "nearest":
-        result = pick(bb.emit_te(_nearest, places, size, method, primfunc_name_hint="nearest"))
+        result = pick(table(_nearest, places, size))
     else:
         # To smooth, the filter is widened by as much as the axis shrinks.
         squeeze, taps = like(scale, 1), 2 * _RADII[method.mode]
@@ -175,8 +179,7 @@ def _resize_axis(
             reach = integer(bb, cast(bb, relax.op.ceil(like(scale, taps // 2) / squeeze), "int64"))
             taps = bb.size(2 * scalars.maximum(reach, 1))
         indices, weights = (
-            bb.emit_te(table, places, squeeze, size, taps, method, primfunc_name_hint="filter")
-            for table in (_indices, _weights)
+            table(function, places, squeeze, size, taps) for function in (_indices, _weights)
         )
         if method.antialias or method.exclude_outside:
             weights = relax.op.divide(weights, relax.op.sum(weights, 0, keepdims=True))

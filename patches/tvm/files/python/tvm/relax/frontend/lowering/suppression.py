@@ -58,7 +58,9 @@ def non_max_suppression(
         raise ValueError(f"the scores must have rank 3, but have the shape {dims(bb, scores)}")
     images, classes, count = dims(bb, scores)
     boxes = conform(bb, boxes, [images, count, 4], "the boxes do not fit the scores")
-    numbers = [scalar_tensor(bb, v, "float32") for v in (iou_threshold, score_threshold, soft_sigma)]
+    numbers = [
+        scalar_tensor(bb, v, "float32") for v in (iou_threshold, score_threshold, soft_sigma)
+    ]
     operands = [boxes, scores, scalar_tensor(bb, limit, "int64"), *numbers]
     table = emit_kernel(bb, "suppress", _suppress, operands, [images, classes, count, 2], "float64")
     indices, kept = (select(bb, table, 3, column) for column in (0, 1))
@@ -70,15 +72,22 @@ def non_max_suppression(
     return picked, reshape(bb, cast(bb, compress(bb, kept, is_picked), "float32"), [total])
 
 
+def _held(value: tirx.Expr) -> tirx.Expr:
+    """The value, computed once here. The simplifier would take minutes over it in one piece."""
+    variable = Flat(T.decl_buffer([1], value.ty.dtype, scope="local"))
+    variable[0] = value
+    return variable[0]
+
+
 def _overlap(boxes: Flat, a: tirx.Expr, b: tirx.Expr) -> tirx.Expr:
     """The intersection of two boxes over their union, or 0 if they do not meet."""
     areas, shared = [1.0, 1.0], 1.0
     for axis in range(2):
-        ends = [(boxes[box * 4 + axis], boxes[box * 4 + axis + 2]) for box in (a, b)]
-        lows, highs = ([pick(*pair) for pair in ends] for pick in (tirx.min, tirx.max))
+        ends = [[boxes[box * 4 + axis + k] for k in (0, 2)] for box in (a, b)]
+        lows, highs = ([_held(pick(*pair)) for pair in ends] for pick in (tirx.min, tirx.max))
         areas = [area * (high - low) for area, low, high in zip(areas, lows, highs)]
-        shared = shared * tirx.max(tirx.min(*highs) - tirx.max(*lows), 0)
-    return tirx.Select(shared > 0, shared / (sum(areas) - shared), tirx.const(0, "float32"))
+        shared = _held(shared * tirx.max(_held(tirx.min(*highs) - tirx.max(*lows)), 0))
+    return _held(tirx.Select(shared > 0, shared / (sum(areas) - shared), tirx.const(0, "float32")))
 
 
 def _suppress(
@@ -89,10 +98,9 @@ def _suppress(
     Behind the picks so far are the candidates that are left, in their first order.
     """
     _, classes, count = scores.shape
-    picks, end, kept, best, winner = (counter() for _ in range(5))
-    top = Flat(T.decl_buffer([1], "float64", scope="local"))
+    picks, end, kept, best = (counter() for _ in range(4))
     with T.serial(0, scores.size(0, 2)) as row:
-        first, image = row * count, row // tirx.max(classes, 1) * count
+        first, image = _held(row * count), _held(row // tirx.max(classes, 1) * count)
 
         def offer(place: Flat, box: tirx.Expr, score: tirx.Expr) -> None:
             with T.If(score > least[0]), T.Then():
@@ -107,18 +115,19 @@ def _suppress(
             best[0] = picks[0]
             with T.serial(picks[0], end[0]) as i:
                 best[0] = tirx.Select(table[2 * i + 1] > table[2 * best[0] + 1], i, best[0])
-            winner[0], top[0] = table[2 * best[0]].astype("int64"), table[2 * best[0] + 1]
+            winner, top = _held(table[2 * best[0]]), _held(table[2 * best[0] + 1])
             with T.serial(0, 2 * (best[0] - picks[0])) as i:
                 table[2 * best[0] + 1 - i] = table[2 * best[0] - 1 - i]
-            table[2 * picks[0]], table[2 * picks[0] + 1] = winner[0].astype("float64"), top[0]
+            table[2 * picks[0]], table[2 * picks[0] + 1] = winner, top
             picks[0] = picks[0] + 1
             kept[0] = picks[0]
             with T.serial(picks[0], end[0]) as i:
-                box, score = table[2 * i].astype("int64"), table[2 * i + 1].astype("float32")
-                overlap = _overlap(boxes, image + winner[0], image + box)
+                box = _held(table[2 * i].astype("int64"))
+                score = _held(table[2 * i + 1].astype("float32"))
+                overlap = _overlap(boxes, image + winner.astype("int64"), image + box)
                 hard = tirx.Select(overlap > most[0], least[0], score)
                 soft = score * tirx.exp(-0.5 / sigma[0] * overlap * overlap)
-                offer(kept, box, tirx.if_then_else(sigma[0] > 0, soft, hard))
+                offer(kept, box, _held(tirx.if_then_else(sigma[0] > 0, soft, hard)))
             end[0] = kept[0]
         with T.serial(picks[0], first + count) as i:
             table[2 * i] = scalars.to_expr(-1.0)
