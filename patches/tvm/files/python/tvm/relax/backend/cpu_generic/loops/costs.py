@@ -66,7 +66,9 @@ class Costs:
     def _relayed_step(self, rows: Int, block: Int) -> ir.Expr:
         hoisted = self._rounds(self._plan.hoisted, rows)
         return (
-            tirx.max(self._recurrent(rows, 1), hoisted) + hoisted // 8 + divide_up(_MEETING, block)
+            tirx.max(self._recurrent(rows, 1), hoisted)
+            + hoisted // 8
+            + divide_up(_MEETING, tirx.max(block, 1))
         )
 
     def choose_crew(
