@@ -24,7 +24,7 @@ import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -42,6 +42,7 @@ _SUMS_IN_FLIGHT = 8
 _PANEL_PART_BYTES = 128 * 1024
 _CACHE_LINE = 16
 
+_Arguments = TypeVar("_Arguments")
 _Sums: TypeAlias = list[list[Variable]]
 
 
@@ -62,19 +63,20 @@ class Block(NamedTuple):
     b: Array
     c: Array
 
-    @staticmethod
-    def declare(k: KernelBuilder) -> "Block":
-        """Add the arguments to a subroutine's parameters."""
-        return Block(
-            k.pointer("float32", "a"),
-            k.pointer("int64", "row_starts"),
-            k.scalar(ir.Var("rows", "int64")),
-            k.pointer("int64", "run_starts"),
-            k.scalar(ir.Var("runs", "int64")),
-            k.scalar(ir.Var("depth", "int64")),
-            k.pointer("float32", "b"),
-            k.pointer("float32", "c"),
+
+def declare(k: KernelBuilder, arguments: type[_Arguments]) -> _Arguments:
+    """Add the fields of a named tuple of arrays and sizes to a subroutine's parameters.
+
+    The arrays hold float32, except for tables of ``*_starts``.
+    """
+    return arguments(
+        *(
+            k.pointer("int64" if name.endswith("_starts") else "float32", name)
+            if kind is Array
+            else k.scalar(ir.Var(name, "int64"))
+            for name, kind in arguments.__annotations__.items()
         )
+    )
 
 
 @dataclass(frozen=True)
@@ -224,7 +226,7 @@ def panel_product(machine: Machine, tile: Tile) -> Subroutine:
     It takes the arguments of :class:`Block`. All the products of a module share it.
     """
     k = KernelBuilder(machine)
-    block = Block.declare(k)
+    block = declare(k, Block)
     # A part of the panel stays in the cache while all the rows pass, and the next is fetched.
     most_steps = _PANEL_PART_BYTES // (4 * tile.width)
     part_depth = k.let(even_part(block.depth, most_steps))
@@ -258,7 +260,7 @@ def panel_product(machine: Machine, tile: Tile) -> Subroutine:
 def _tile_product(machine: Machine, tile: Tile) -> Subroutine:
     """One tile of a block. It adds to `c` unless `done` is 0, and prefetches from `ahead` on."""
     k = KernelBuilder(machine)
-    block = Block.declare(k)
+    block = declare(k, Block)
     done = k.scalar(ir.Var("done", "int64"))
     ahead, pace = k.pointer("float32", "ahead"), k.scalar(ir.Var("pace", "int64"))
 

@@ -16,13 +16,15 @@
 # under the License.
 """Small linear maps, as straight-line code with one multiply-add for each sum."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from tvm import ir, tirx
 
-from .builder import KernelBuilder, broadcast, lanes_of
+from .builder import KernelBuilder
 from .vector_math import fma
 
 _NEGLIGIBLE = 1e-12
@@ -35,6 +37,7 @@ class _Sum:
     left: "_Node"
     ratio: float
     right: "_Node"
+    serial: int = field(default_factory=itertools.count().__next__)
 
 
 #: A sum, or the number of an input.
@@ -69,18 +72,15 @@ def inputs(count: int) -> list[Term]:
 
 
 def sums_of(outputs: Sequence[Term]) -> list[_Sum]:
-    """Return the sums that a map computes, each after those that it needs."""
-    order: dict[_Sum, None] = {}
-
-    def visit(node: _Node) -> None:
-        if isinstance(node, _Sum) and node not in order:
-            visit(node.left)
-            visit(node.right)
-            order[node] = None
-
-    for output in outputs:
-        visit(output.node)
-    return list(order)
+    """Return the sums that a map computes, in the order in which they were written."""
+    found: set[_Sum] = set()
+    pending = [output.node for output in outputs]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, _Sum) and node not in found:
+            found.add(node)
+            pending += [node.left, node.right]
+    return sorted(found, key=lambda node: node.serial)
 
 
 def transposed(outputs: Sequence[Term], count: int, values: Sequence[Term]) -> list[Term]:
@@ -106,19 +106,36 @@ def emit(
 ) -> None:
     """Emit a map on float32 vectors. `load` and `store` take an input's or output's number."""
     values: dict[_Node, ir.Expr] = {}
+    places, last_sums = defaultdict(list), defaultdict(list)
+    started: set[_Sum] = set()
+    sums = sums_of(outputs)
+    for index, output in enumerate(outputs):
+        places[output.node].append(index)
+    for node in sums:
+        if node in places:
+            last_sums[node.left].append(node)
+            last_sums[node.right].append(node)
 
     def value(node: _Node) -> ir.Expr:
         if node not in values:
             values[node] = k.let(load(node) if isinstance(node, int) else add(node))
+            for index in places.get(node, ()):
+                store(index, scaled(values[node], outputs[index].scale))
+            # Finishing the outputs early frees their operands' registers.
+            for user in last_sums[node]:
+                if user.left in values and user.right in values and user not in started:
+                    value(user)
         return values[node]
 
     def add(node: _Sum) -> ir.Expr:
+        started.add(node)
         left, right = value(node.left), value(node.right)
         if abs(abs(node.ratio) - 1) < _NEGLIGIBLE:
             return tirx.Add(left, right) if node.ratio > 0 else tirx.Sub(left, right)
         return fma(right, tirx.FloatImm("float32", node.ratio), left)
 
-    for index, output in enumerate(outputs):
-        result = value(output.node)
-        scale = broadcast(tirx.FloatImm("float32", output.scale), lanes_of(result))
-        store(index, result if output.scale == 1 else k.let(tirx.Mul(result, scale)))
+    def scaled(x: ir.Expr, scale: float) -> ir.Expr:
+        return x if scale == 1 else k.let(x * tirx.FloatImm("float32", scale))
+
+    for needed in (*sums, *places):
+        value(needed)

@@ -22,7 +22,7 @@ import itertools
 from tvm import ir, tirx
 
 from .builder import KernelBuilder, Subroutine, divide_up, first_lanes, lanes_of, shuffle
-from .gemm import Block
+from .gemm import Block, declare
 from .machine import Machine
 from .tiling import each_vector, parts, zeros
 from .vector_math import fma
@@ -36,7 +36,7 @@ def dot_products(machine: Machine, columns: int) -> Subroutine:
     whole vectors. `c` is filled up to a whole vector.
     """
     k, lanes = KernelBuilder(machine), machine.lanes()
-    block = Block.declare(k)
+    block = declare(k, Block)
     padded_depth = k.let(divide_up(block.depth, lanes) * lanes)
     with k.when(block.rows > 0), parts(k, block.rows, lanes // columns) as (first, count):
         starts = [
@@ -88,7 +88,7 @@ def channel_products(machine: Machine, rows: int, vectors: int) -> Subroutine:
     multiple of `rows`.
     """
     k, lanes = KernelBuilder(machine), machine.lanes()
-    block = Block.declare(k)
+    block = declare(k, Block)
     with k.when(block.rows > 0), parts(k, block.rows, rows) as (first, count):
         starts = [k.load(block.row_starts, first + tirx.min(row, count - 1)) for row in range(rows)]
         sums = [[k.variable(zeros(lanes)) for _ in range(vectors)] for _ in starts]

@@ -19,23 +19,24 @@
 import functools
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tvm import ir, tirx
 
 from . import gemm, linear_maps
-from .builder import Array, Int, KernelBuilder, Subroutine, divide_up, int64
+from .builder import Array, Int, KernelBuilder, Subroutine, divide_up
 from .elementwise import literal
 from .fast_algorithms import Algorithm
 from .fusion.reducers import Reducer
 from .machine import Machine
-from .tiling import divide, even_part, parts, zeros
+from .tiling import divide, even_part, parts, quotient, zeros
 from .vector_math import fma
 
 _PANEL_VECTORS = 2
 # The sums and the transformed weights each take up to this many rows of a panel in the cache.
 _CACHED_ROWS = 3100
 _MOST_TILES = 56
-#: Keeps the points, which are written side by side, out of each other's cache sets.
+#: Keeps rows that are read side by side out of each other's cache sets.
 GAP = 16
 _HARMLESS_ERROR = 1e-4
 # The errors are like the direct form's at a position with this share of its tile's mean square.
@@ -60,9 +61,14 @@ class Plan:
         return 32 if 64 * self.algorithm.points <= _CACHED_ROWS else 16
 
     @property
-    def weight_stride(self) -> int:
-        """The distance between two points of the transformed weights."""
-        return self.depth * self.width + GAP
+    def x_stride(self) -> int:
+        """The size of a tile in the transformed input, ``x[chunk][tile][point][channel]``."""
+        return self.algorithm.points * self.depth + GAP
+
+    @property
+    def stride(self) -> int:
+        """The size of a row of ``w[channel][point][column]`` and ``y[tile][point][column]``."""
+        return self.algorithm.points * self.width + GAP
 
     @property
     def height(self) -> int:
@@ -95,90 +101,111 @@ def _size(k: KernelBuilder, name: str) -> ir.Var:
 
 @functools.cache
 def patch_map(plan: Plan) -> Subroutine:
-    """Transform a patch into ``x[chunk][point][channel]``."""
+    """Transform a patch into one tile of each chunk of `x`."""
     k, lanes = KernelBuilder(plan.machine), plan.machine.lanes()
     patch, patch_stride, channels = k.pointer("float32"), _size(k, "stride"), _size(k, "channels")
     x, stride = k.pointer("float32"), _size(k, "stride")
     with k.loop(divide_up(channels, lanes)) as vector:
         chunk, channel = divide(k, vector * lanes, plan.depth)
         source = patch.at(k.let(vector * lanes))
-        target = x.at(k.let(chunk * plan.algorithm.points * stride + channel))
+        target = x.at(k.let(chunk * stride + channel))
         linear_maps.emit(
             k,
             plan.algorithm.from_patch,
             lambda index: k.load(source, index * patch_stride, lanes),
-            lambda point, value: k.store(target, point * stride, value),
+            lambda point, value: k.store(target, point * plan.depth, value),
         )
     return k.finish_subroutine("patch_map")
 
 
 @functools.cache
 def weight_map(plan: Plan) -> Subroutine:
-    """Transform `depth` rows of each tap of a panel into ``w[point][row][column]``."""
+    """Transform `depth` rows of each tap of a panel into `w`."""
     k, lanes = KernelBuilder(plan.machine), plan.machine.lanes()
     weights, stride, depth = k.pointer("float32"), _size(k, "stride"), _size(k, "depth")
     w = k.pointer("float32")
     with k.loop(depth * _PANEL_VECTORS) as vector:
-        source, target = weights.at(k.let(vector * lanes)), w.at(k.let(vector * lanes))
+        row, column = divide(k, vector * lanes, plan.width)
+        source, target = weights.at(k.let(vector * lanes)), w.at(k.let(row * plan.stride + column))
         linear_maps.emit(
             k,
             plan.algorithm.from_weights,
             lambda tap: k.load(source, tap * stride, lanes),
-            lambda point, value: k.store(target, point * plan.weight_stride, value),
+            lambda point, value: k.store(target, point * plan.width, value),
         )
     return k.finish_subroutine("weight_map")
 
 
+class Chunk(NamedTuple):
+    """The arguments of the products of `depth` input channels.
+
+    For each point, `tiles` rows of `x` are multiplied by `w` into `y`, or added to it unless `done`
+    is 0. The next weights, whose taps are `tap_stride` apart from `ahead` on, are prefetched.
+    """
+
+    x: Array
+    w: Array
+    y: Array
+    tiles: Int
+    depth: Int
+    done: Int
+    ahead: Array
+    tap_stride: Int
+
+
 @functools.cache
 def point_products(plan: Plan) -> Subroutine:
-    """For each point, multiply an even number of tiles by the weights into `y`.
+    """Return the subroutine for a :class:`Chunk` with an even number of tiles."""
+    k = KernelBuilder(plan.machine)
+    chunk = gemm.declare(k, Chunk)
+    height = k.let(2 * even_part(quotient(chunk.tiles, 2), plan.height // 2))
+    with parts(k, chunk.tiles, height) as (first, count):
+        part = chunk._replace(
+            x=chunk.x.at(first * plan.x_stride), y=chunk.y.at(first * plan.stride)
+        )
+        for rows in range(2, plan.height + 1, 2):
+            with k.when(count == rows):
+                k.call(_row_products(plan, rows), *part)
+    return k.finish_subroutine("point_products")
 
-    The products are added to `y` unless `done` is 0. The weights at `ahead` are prefetched.
-    """
-    k, lanes = KernelBuilder(plan.machine), plan.machine.lanes()
-    x, x_stride, w = k.pointer("float32"), _size(k, "stride"), k.pointer("float32")
-    y, y_stride = k.pointer("float32"), _size(k, "stride")
-    tiles, depth, done = (_size(k, name) for name in ("tiles", "depth", "done"))
-    ahead, tap_stride = k.pointer("float32"), _size(k, "stride")
-    # Each point prefetches a piece of one tap of the next chunk.
-    pieces = plan.algorithm.points // plan.algorithm.taps
+
+@functools.cache
+def _row_products(plan: Plan, rows: int) -> Subroutine:
+    k, lanes, taps = KernelBuilder(plan.machine), plan.machine.lanes(), plan.algorithm.taps
+    chunk = gemm.declare(k, Chunk)
+    # Each point prefetches a piece of one tap.
+    pieces = plan.algorithm.points // taps
     pace = -(-plan.width // pieces)
+    with k.loop(plan.algorithm.points, name="point") as point:
+        x, w = chunk.x.at(point * plan.depth), chunk.w.at(point * plan.width)
+        y, (tap, piece) = chunk.y.at(point * plan.width), divide(k, point, pieces)
+        ahead = k.let(tirx.min(tap, taps - 1) * chunk.tap_stride + piece * (plan.depth * pace))
 
-    def multiply(rows: int, a: Array, b: Array, c: Array, piece: Array) -> None:
         def weights(step: ir.Expr, v: int) -> ir.Expr:
             if v == 0:
-                k.prefetch(piece, step * pace)
-            return k.load(b, step * plan.width + v * lanes, lanes)
+                k.prefetch(chunk.ahead, ahead + step * pace)
+            return k.load(w, step * plan.stride + v * lanes, lanes)
 
         sums = gemm.accumulate(
             k,
             rows,
             _PANEL_VECTORS,
-            depth,
-            lambda row, step: k.load(a, step + row * plan.depth),
+            chunk.depth,
+            lambda row, i: k.load(x, i + row * plan.x_stride),
             weights,
         )
-        totals = [total for row in sums for total in row]
-        with k.when(done > 0):
-            for index, total in enumerate(totals):
-                k.store(c, index * lanes, total + k.load(c, index * lanes, lanes))
+        totals = {
+            row * plan.stride + v * lanes: sums[row][v]
+            for row in range(rows)
+            for v in range(_PANEL_VECTORS)
+        }
+        with k.when(chunk.done > 0):
+            for at, total in totals.items():
+                k.store(y, at, total + k.load(y, at, lanes))
         with k.otherwise():
-            for index, total in enumerate(totals):
-                k.store(c, index * lanes, total)
-
-    height = k.let(2 * even_part(tirx.truncdiv(tiles, int64(2)), plan.height // 2))
-    with k.loop(plan.algorithm.points) as point, parts(k, tiles, height) as (first, count):
-        a = x.at(k.let(point * x_stride + first * plan.depth))
-        b = w.at(k.let(point * plan.weight_stride))
-        c = y.at(k.let(point * y_stride + first * plan.width))
-        tap, part = divide(k, point, pieces)
-        piece = ahead.at(
-            k.let(tirx.min(tap, plan.algorithm.taps - 1) * tap_stride + part * (plan.depth * pace))
-        )
-        for rows in range(2, plan.height + 1, 2):
-            with k.when(count == rows):
-                multiply(rows, a, b, c, piece)
-    return k.finish_subroutine("point_products")
+            for at, total in totals.items():
+                k.store(y, at, total)
+    return k.finish_subroutine(f"point_products_{rows}")
 
 
 @functools.cache
@@ -189,8 +216,7 @@ def tile_map(plan: Plan) -> Subroutine:
     of a position's squares must exceed for them to be harmless there: negative if any will do.
     """
     k, lanes = KernelBuilder(plan.machine), plan.machine.lanes()
-    y, stride = k.pointer("float32"), _size(k, "stride")
-    sums, least = k.pointer("float32"), k.pointer("float32")
+    y, sums, least = (k.pointer("float32", name) for name in ("y", "sums", "least"))
     positions, squares = math.prod(plan.algorithm.tile), k.variable(zeros(lanes))
     with k.loop(_PANEL_VECTORS) as vector:
 
@@ -200,7 +226,7 @@ def tile_map(plan: Plan) -> Subroutine:
 
         source = y.at(k.let(vector * lanes))
         linear_maps.emit(
-            k, plan.algorithm.to_tile, lambda i: k.load(source, i * stride, lanes), store
+            k, plan.algorithm.to_tile, lambda i: k.load(source, i * plan.width, lanes), store
         )
     most = literal(positions * (_HARMLESS_ERROR / plan.algorithm.error) ** 2, "float32", lanes)
     are_small = tirx.LT(squares.get(), most)

@@ -36,8 +36,8 @@ from .tiling import divide, each_vector, offset_of, parts, quotient, strides_of,
 from .windows import Image
 
 
-class _Points(NamedTuple):
-    """Scratch memory, with the same part for each point."""
+class _Chunks(NamedTuple):
+    """The transformed input, and the distance between its chunks of channels."""
 
     array: Array
     stride: ir.Expr
@@ -74,9 +74,9 @@ class TiledConvolution:
 
         def prepare(most_tiles: ir.Expr) -> Callable[[Task], None]:
             chunks = -(-self._image.channels // plan.depth)
-            x = self._points(most_tiles * plan.depth, chunks)
-            y = self._points(most_tiles * plan.width)
-            w = k.scratch(plan.algorithm.points * plan.weight_stride)
+            chunk_size = k.let(most_tiles * plan.x_stride)
+            x = _Chunks(k.scratch(chunks * chunk_size), chunk_size)
+            w, y = k.scratch(plan.depth * plan.stride), k.scratch(most_tiles * plan.stride)
             panel_of, held = columns.open(k), k.variable(-1)
 
             def run(task: Task) -> None:
@@ -98,43 +98,37 @@ class TiledConvolution:
         division = Division(1, self._tiles, columns.panels, 2, plan.most_tiles, prefers_columns)
         division.run(k, self.work, prepare)
 
-    def _points(self, size: ir.Expr, chunks: int = 1) -> _Points:
-        stride = self._k.let(size + GAP)
-        return _Points(self._k.scratch(chunks * self._plan.algorithm.points * stride), stride)
-
-    def _transform_input(self, task: Task, x: _Points) -> None:
+    def _transform_input(self, task: Task, x: _Chunks) -> None:
         k, plan = self._k, self._plan
         patch = k.scratch(math.prod(plan.algorithm.patch) * self._patch_stride)
         # The micro-kernel takes pairs of tiles.
         with k.loop(divide_up(task.count, 2) * 2, name="tile") as tile:
             self._read_patch(task.first + tirx.min(tile, task.count - 1), patch)
             source = patch, self._patch_stride, self._image.channels
-            k.call(tile_kernels.patch_map(plan), *source, x.array.at(tile * plan.depth), x.stride)
+            k.call(
+                tile_kernels.patch_map(plan), *source, x.array.at(tile * plan.x_stride), x.stride
+            )
 
-    def _multiply(self, task: Task, x: _Points, panel: Array, w: Array, y: _Points) -> None:
+    def _multiply(self, task: Task, x: _Chunks, panel: Array, w: Array, y: Array) -> None:
         k, plan, channels = self._k, self._plan, self._image.channels
         tiles, tap_stride = k.let(divide_up(task.count, 2) * 2), channels * plan.width
         with parts(k, channels, plan.depth) as (first, depth):
             k.call(
                 tile_kernels.weight_map(plan), panel.at(first * plan.width), tap_stride, depth, w
             )
-            chunk = x.array.at(quotient(first, plan.depth) * plan.algorithm.points * x.stride)
+            chunk = x.array.at(quotient(first, plan.depth) * x.stride)
             end, next_panel = first + depth, int64(self._columns.format.size)
             ahead = panel.at(tirx.Select(end < channels, end * plan.width, next_panel))
             sizes = tiles, depth, first
-            k.call(
-                tile_kernels.point_products(plan), chunk, x.stride, w, *y, *sizes, ahead, tap_stride
-            )
+            k.call(tile_kernels.point_products(plan), chunk, w, y, *sizes, ahead, tap_stride)
 
     def _write_tiles(
-        self, task: Task, y: _Points, column: ir.Expr, width: ir.Expr, write: Write, failed: Array
+        self, task: Task, y: Array, column: ir.Expr, width: ir.Expr, write: Write, failed: Array
     ) -> None:
         k, plan, sizes = self._k, self._plan, [axis.windows for axis in self._image.axes]
         sums, bound = k.scratch(math.prod(plan.algorithm.tile) * plan.width), k.scratch(1)
         with k.loop(task.count, name="tile") as tile:
-            k.call(
-                tile_kernels.tile_map(plan), y.array.at(tile * plan.width), y.stride, sums, bound
-            )
+            k.call(tile_kernels.tile_map(plan), y.at(tile * plan.stride), sums, bound)
             least = k.load(bound, 0)
             with (
                 self._positions(task.first + tile, plan.algorithm.tile) as (batch, position, index),
