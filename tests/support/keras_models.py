@@ -38,7 +38,7 @@ def reference(model):
 def save(model, folder):
     """Write a SavedModel in the way that the model's version of Keras recommends."""
     if type(model).__module__.startswith("tf_keras"):
-        model.save(str(folder), save_traces=False)
+        model.save(str(folder))
     else:
         model.export(str(folder), verbose=False)
     return folder
