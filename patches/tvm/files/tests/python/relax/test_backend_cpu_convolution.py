@@ -31,6 +31,7 @@ from tvm.relax.backend.cpu_generic.product_testing import (
     convolve,
 )
 from tvm.relax.backend.cpu_generic.testing import noise
+from tvm.relax.frontend.lowering import windows
 
 SIZES = {
     1: [(0, 9), (1, 1), (3, 2), (1, 47), (2, 49), (1, 3000)],
@@ -94,6 +95,31 @@ def test_a_pad_is_folded_and_nan_stays_in_its_windows():
     x[0, 4, 9, 1] = np.nan
     assert run.steps() == ["convolution"]
     assert_close(run(x), convolve(x, weight, padding=[2, 3, 1, 4]))
+
+
+def test_padding_that_depends_on_the_size_is_folded():
+    weight = noise(3, 5, 2, 4)
+
+    def body(bb, x):
+        layouts = {"data_layout": "NHWC", "kernel_layout": "HWIO"}
+        return windows.conv(bb, x, relax.const(weight), strides=[2, 3], padding="same", **layouts)
+
+    run = Compiled(body, [1, "h", "w", 2])
+    assert [step for step in run.steps() if "check" not in step] == ["convolution"]
+    for size, padding in [((4, 6), [0, 1, 1, 1]), ((5, 7), [1, 2, 1, 2]), ((1, 8), [1, 1, 1, 2])]:
+        x = noise(1, *size, 2)
+        assert_close(run(x), convolve(x, weight, [2, 3], padding))
+
+
+def test_a_crop_is_folded():
+    weight = noise(3, 2, 16)
+
+    def body(bb, x):
+        return conv(op.strided_slice(x, [1], [2], [9], assume_inbound=True), relax.const(weight))
+
+    run, x = Compiled(body, [2, 11, 2]), noise(2, 11, 2)
+    assert run.steps() == ["convolution"]
+    assert_close(run(x), convolve(x[:, 2:9], weight))
 
 
 def test_float16_is_summed_in_float32():

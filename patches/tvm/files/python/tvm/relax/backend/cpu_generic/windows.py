@@ -32,7 +32,11 @@ _BAND_ELEMENTS = 32 * 1024
 
 @dataclass(frozen=True)
 class Axis:
-    """A spatial axis. `before` is the padding before the data, and `windows` the result's size."""
+    """A spatial axis. `windows` is the result's size.
+
+    The first window starts `before` elements before the data, which may be fewer than none.
+    Unless the axis `is_padded`, all the windows lie within the data.
+    """
 
     size: Int
     windows: Int
@@ -143,7 +147,8 @@ class Windows(Rows):
         def locate(task: Task, starts: Array) -> Array:
             shape = [image.batch, *(axis.windows for axis in axes)]
             steps = [strides[0], *(axis.stride * s for axis, s in zip(axes, strides[1:]))]
-            skipped = band.cover(task) if band else 0
+            before = [axis.before for axis in axes]
+            skipped = band.cover(task) if band else offset_of(before, strides[1:])
             write_row_starts(k, starts, task, shape, steps, -skipped)
             return band.array if band else image.array
 

@@ -47,6 +47,8 @@ class _Axis(NamedTuple):
     stride: int
     before: Int
     after: Int
+    most: tuple[int, int] | None = None
+    """Constant bounds for amounts of padding that depend on the size."""
 
     @property
     def slack(self) -> Int:
@@ -91,12 +93,17 @@ def _spatial_axes(
         size, stride = shape[position], strides[index]
         reach = scalars.simplify((kernel[index] - 1) * dilations[index] + 1)
         pair: Sequence[Int]
+        most = None
         if isinstance(padding, str):
             lower = {"valid": None, "same": False, "same_lower": True}[padding]
             pair = (0, 0) if lower is None else same_padding(size, reach, stride, lower)
+            if lower is not None and scalars.is_static(reach) and not scalars.is_static(*pair):
+                first, last = (same_padding(n, reach, stride, lower)[0] for n in (1, stride))
+                most = int(first), int(reach - 1 - last)
         else:
             pair = padding[index]
-        axes.append(_Axis(position, size, reach, stride, *map(scalars.simplify, pair)))
+        before, after = map(scalars.simplify, pair)
+        axes.append(_Axis(position, size, reach, stride, before, after, most))
     return axes
 
 
@@ -117,10 +124,15 @@ def _amounts(axes: list[_Axis]) -> list[Int]:
 
 
 def _padded(bb: Builder, x: relax.Expr, axes: list[_Axis], value: float = 0) -> relax.Expr:
-    pads = [(0, 0)] * (len(axes) + 2)
+    """Constant padding and a slice, unlike run-time padding, are operators that a backend sees."""
+    pads, kept = [(0, 0)] * (len(axes) + 2), {}
     for axis in axes:
         pads[axis.position] = (axis.before, axis.after)
-    return pad(bb, x, pads, value=value)
+        if axis.most and not scalars.is_static(axis.before):
+            pads[axis.position] = axis.most
+            size = scalars.simplify(axis.size + axis.before + axis.after)
+            kept[axis.position] = Window(scalars.simplify(axis.most[0] - axis.before), size)
+    return take_windows(bb, pad(bb, x, pads, value=value), kept)
 
 
 def default_layout(spatial: int, channels_last: bool = False) -> str:

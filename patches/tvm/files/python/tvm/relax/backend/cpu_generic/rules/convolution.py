@@ -16,6 +16,7 @@
 # under the License.
 """Channels-last convolutions, as products of their windows and their weights."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -23,7 +24,7 @@ import numpy as np
 
 from tvm import ir, relax
 
-from ..builder import Array
+from ..builder import Array, Int
 from ..column_scales import absorb_scales
 from ..contraction import (
     CONVOLUTIONS,
@@ -33,7 +34,7 @@ from ..contraction import (
     is_supported,
     require_equal,
 )
-from ..graph import Graph, constant, shape_of
+from ..graph import Graph, as_int, constant, has_shapes, is_constant, shape_of
 from ..kernel import Kernel
 from ..panels import Matrix, PanelFormat, depthwise_format, fastest_format
 from ..product import Columns, emit_product
@@ -83,6 +84,9 @@ def read_image(k: Kernel, var: relax.Var, call: ir.Call) -> Image:
     x, attrs = call.args[0], call.attrs
     *taps, inputs, _ = shape_of(call.args[1])
     padding = np.array([int(amount) for amount in attrs.padding]).reshape(2, -1).T
+    skipped: list[Int] = [0] * len(taps)
+    if not padding.any():
+        x, skipped = _before_crop(k.graph, x)
     while (pad := k.graph.call(x, "nn.pad")) is not None:
         amounts = np.array([int(amount) for amount in pad.attrs.pad_width]).reshape(-1, 2)
         is_zero = pad.attrs.pad_mode == "constant" and pad.attrs.pad_value == 0
@@ -93,12 +97,28 @@ def read_image(k: Kernel, var: relax.Var, call: ir.Call) -> Image:
     require_equal(k, channels, inputs * attrs.groups, "conv: the channels do not fit the weights")
     windows = shape_of(var)[1:-1]
     axes = [
-        Axis(size, count, tap, int(stride), int(dilation), int(pair[0]), bool(pair.any()))
-        for size, count, tap, stride, dilation, pair in zip(
-            sizes, windows, taps, attrs.strides, attrs.dilation, padding
+        Axis(size, count, tap, int(stride), int(dilation), int(pair[0]) - skip, bool(pair.any()))
+        for size, count, tap, stride, dilation, pair, skip in zip(
+            sizes, windows, taps, attrs.strides, attrs.dilation, padding, skipped
         )
     ]
     return Image(k.input(as_float32(k.graph, x)), batch, axes, inputs * attrs.groups)
+
+
+def _before_crop(graph: Graph, x: relax.Expr) -> tuple[relax.Expr, list[Int]]:
+    """Look through a slice of spatial axes, and return how much it skips of each."""
+    skipped: list[Int] = [0] * (x.ty.ndim - 2)
+    call = graph.call(x, "strided_slice")
+    if call is None or not has_shapes(call) or not call.attrs.assume_inbound:
+        return x, skipped
+    axes, begins, _, *steps = ([*map(as_int, graph.fields(argument))] for argument in call.args[1:])
+    is_spatial = all(0 < axis <= len(skipped) for axis in axes)
+    is_dense = all(is_constant(step, 1) for step in itertools.chain(*steps))
+    if not is_spatial or not is_dense or any(isinstance(at, int) and at < 0 for at in begins):
+        return x, skipped
+    for axis, begin in zip(axes, begins):
+        skipped[axis - 1] = begin
+    return call.args[0], skipped
 
 
 def read_weights(
