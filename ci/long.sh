@@ -12,6 +12,8 @@ case $1 in
   slow) pytest -m slow tests ;;
   suites)
     python -m tests.suites.onnx_conformance
+    python -m tests.suites.tensorflow_graphs
+    python -m tests.suites.tensorflow_graphs --symbolic
     ;;
   patches) python -m ci.patch_tests "${@:2}" ;;
   ir) python -m tests.suites.compare_ir --jobs 2 ;;

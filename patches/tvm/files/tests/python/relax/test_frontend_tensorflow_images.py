@@ -17,6 +17,7 @@
 # ruff: noqa: E402
 """Operators on images, against TensorFlow."""
 
+import numpy as np
 import pytest
 
 tf = pytest.importorskip("tensorflow")
@@ -62,3 +63,39 @@ def test_crop_and_resize(method):
         return [tf.image.crop_and_resize(x, boxes, owners, size, method, -1) for size in sizes]
 
     check(function, IMAGE, Random([40, 4], low=-0.1, high=1.1), Random([80], "int32", 0, 1))
+
+
+@pytest.mark.parametrize("option", [None, "align_corners", "half_pixel_centers"])
+def test_resizing(option):
+    def function(x, size):
+        given = {"images": x, "size": size, **({option: True} if option else {})}
+        names = ["Bilinear", "Bicubic", "NearestNeighbor"] + ["Area"] * (
+            option != "half_pixel_centers"
+        )
+        return [getattr(tf.raw_ops, f"Resize{name}")(**given) for name in names]
+
+    check(function, IMAGE, np.int32([4, 13]))
+
+
+@pytest.mark.parametrize("kernel", "box gaussian keyscubic lanczos3 mitchellcubic triangle".split())
+def test_scale_and_translate(kernel):
+    def function(x):
+        given = {"size": [5, 9], "scale": [0.43, 1.7], "translation": [0.3, -1.1]}
+        options = {"kernel_type": kernel, "antialias": kernel != "gaussian"}
+        return tf.raw_ops.ScaleAndTranslate(images=x, **given, **options)
+
+    check(function, IMAGE)
+
+
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+def test_transposed_convolutions(padding):
+    def function(x, weight):
+        n, m, k, _ = tf.unstack(tf.shape(x))
+        small = tf.nn.conv2d(x, weight, [2, 3], padding)
+        each = tf.nn.depthwise_conv2d(x, weight, [1, 2, 2, 1], padding)
+        return (
+            tf.nn.conv2d_transpose(small, weight, [n, m, k, 3], [2, 3], padding),
+            tf.nn.depthwise_conv2d_backprop_input(tf.shape(x), weight, each, [1, 2, 2, 1], padding),
+        )
+
+    check(function, IMAGE, Random([3, 2, 3, 2]))

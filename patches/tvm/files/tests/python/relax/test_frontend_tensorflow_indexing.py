@@ -50,6 +50,7 @@ def test_scatter():
         names = "update add sub min max".split()
         return (
             [getattr(tf, f"tensor_scatter_nd_{name}")(x, indices, rows) for name in names],
+            tf.one_hot(indices - 1, tf.shape(x)[0], 2, 7, axis=1),
             tf.scatter_nd(indices, rows, tf.shape(x)),
             tf.dynamic_stitch([tf.range(tf.shape(x)[0]), indices[:, 0]], [x, rows]),
             tf.raw_ops.TensorStridedSliceUpdate(

@@ -45,3 +45,10 @@ def test_diagonals(align):
         return results, tf.linalg.tensor_diag_part(tf.linalg.tensor_diag(x[0]))
 
     check(function, MATRICES, np.int32([-4, 2]))
+
+
+def test_einsum():
+    def function(x):
+        return tf.einsum("bij,bkj->bki", x, x), tf.einsum("...i,j->j...", x, x[0, 0])
+
+    check(function, MATRICES)

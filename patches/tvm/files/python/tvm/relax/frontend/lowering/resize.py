@@ -62,7 +62,8 @@ class Method:
     """How to resize. The names and meanings are those of ONNX's Resize.
 
     With ``reciprocal``, a position is multiplied by the old size over the new, as in TensorFlow
-    and PyTorch, and not divided by the scale. The two round differently.
+    and PyTorch, and not divided by the scale. The two round differently. With ``subdivisions``,
+    positions are rounded to that many parts of an element.
     """
 
     mode: str = "linear"
@@ -73,6 +74,7 @@ class Method:
     antialias: bool = False
     extrapolation: float = 0.0
     reciprocal: bool = False
+    subdivisions: int = 0
 
     def __post_init__(self) -> None:
         given = self.mode, self.coordinates, self.rounding
@@ -207,7 +209,7 @@ def _places(operands: list[te.Tensor], count: Int, method: Method) -> te.Tensor:
         centered, gaps = shrink(i + 0.5) - 0.5, tirx.max(new - 1, 1)
         corners = i * ((old - 1) / gaps) if method.reciprocal else i * (old - 1) / gaps
         cropped = start * (old - 1) + i * (end - start) * (old - 1) / gaps
-        return {
+        exact = {
             "half_pixel": centered,
             "half_pixel_symmetric": centered + old / 2 * (1 - new / (scale * old)),
             "pytorch_half_pixel": unless_single(centered),
@@ -216,6 +218,8 @@ def _places(operands: list[te.Tensor], count: Int, method: Method) -> te.Tensor:
             "asymmetric": shrink(i),
             "tf_crop_and_resize": unless_single(cropped, 0.5 * (start + end) * (old - 1)),
         }[method.coordinates]
+        parts = method.subdivisions
+        return tirx.nearbyint(exact * parts) / parts if parts else exact
 
     return te.compute([count], place, name="places")
 

@@ -25,6 +25,7 @@ from tvm.relax import Expr, op
 from ...lowering import Builder, conform, const, dims, dtype_of, integer, ints, rank, scalars
 from ...lowering.broadcasting import broadcast_to
 from ...lowering.creation import full, iota
+from ...lowering.one_hot import one_hot
 from ...lowering.reshaping import concat, reshape
 from ...lowering.scattering import scatter_nd
 from ...lowering.values import require_all
@@ -90,6 +91,11 @@ def _stitch(bb: Builder, *operands: Expr, N: int) -> Expr:
     return scatter_rows(
         bb, full(bb, [count, *dims(bb, rows)[1:]], 0, dtype_of(rows)), targets, rows
     )
+
+
+@operator("OneHot")
+def _one_hot(bb: Builder, indices: Expr, depth: Expr, on: Expr, off: Expr, *, axis: int) -> Expr:
+    return one_hot(bb, indices, integer(bb, depth), on, off, dtype_of(on), axis)
 
 
 @operator("InvertPermutation")

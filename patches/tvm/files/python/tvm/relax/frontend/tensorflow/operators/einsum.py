@@ -1,0 +1,30 @@
+# Licensed to the Apache Software Foundation (ASF) under one
+# or more contributor license agreements.  See the NOTICE file
+# distributed with this work for additional information
+# regarding copyright ownership.  The ASF licenses this file
+# to you under the Apache License, Version 2.0 (the
+# "License"); you may not use this file except in compliance
+# with the License.  You may obtain a copy of the License at
+#
+#   http://www.apache.org/licenses/LICENSE-2.0
+#
+# Unless required by applicable law or agreed to in writing,
+# software distributed under the License is distributed on an
+# "AS IS" BASIS, WITHOUT WARRANTIES OR CONDITIONS OF ANY
+# KIND, either express or implied.  See the License for the
+# specific language governing permissions and limitations
+# under the License.
+"""Einstein summation, in which Keras writes attention."""
+
+from __future__ import annotations
+
+from tvm.relax import Expr
+
+from ...lowering import Builder
+from ...lowering.einsum import einsum
+from ..registry import operator
+
+
+@operator("Einsum", "XlaEinsum")
+def _einsum(bb: Builder, *operands: Expr, equation: str) -> Expr:
+    return einsum(bb, equation, operands)

@@ -1,0 +1,47 @@
+"""Whole vision and audio models, from a SavedModel: compiled once, and right at two sizes."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from support import check, noise, tvm_runner
+from support.keras_models import check_saved_model
+from tests.published import from_wheel
+from tvm.relax.frontend.tensorflow import from_tensorflow
+
+pytestmark = pytest.mark.slow
+
+FAMILIES = """ConvNeXtTiny DenseNet121 EfficientNetB0 EfficientNetV2B0 InceptionResNetV2 InceptionV3
+MobileNet MobileNetV2 MobileNetV3Small NASNetMobile RegNetY002 ResNet50 ResNet50V2 ResNetRS50 VGG16
+Xception""".split()
+
+
+def calibrate(keras, model):
+    """With the initial statistics, activations vanish or explode, and any result would pass."""
+    for layer in model.layers:
+        if isinstance(layer, keras.layers.BatchNormalization):
+            layer.momentum = 0.0
+            if layer.scale:
+                layer.gamma.assign(layer.gamma / 4)
+    model(noise(4, 128, 128, 3), training=True)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_application_with_unknown_image_size(keras, family, tmp_path):
+    if not hasattr(keras.applications, family):
+        pytest.skip(f"{keras.__name__} has no {family}")
+    options = {"input_shape": (None, None, 3), "include_top": False, "pooling": "avg"}
+    model = getattr(keras.applications, family)(weights=None, **options)
+    calibrate(keras, model)
+    assert np.ptp(model(noise(2, 96, 96, 3)), 0).max() > 0
+    check_saved_model(model, tmp_path, [noise(2, 96, 96, 3)], [noise(1, 107, 130, 3)])
+
+
+def test_basic_pitch():
+    folder = "basic_pitch/saved_models/icassp_2022/nmp"
+    parts = "variables/variables.index", "variables/variables.data-00000-of-00001", "saved_model.pb"
+    path = [from_wheel("basic-pitch==0.4.0", f"{folder}/{part}") for part in parts][-1].parent
+    loaded = tf.saved_model.load(path)
+    feeds = [[noise(batch, 43844, 1) / 4] for batch in (1, 2)]
+    serve = loaded.signatures["serving_default"]
+    check(tvm_runner(from_tensorflow(path)), lambda x: serve(tf.constant(x)), *feeds)
