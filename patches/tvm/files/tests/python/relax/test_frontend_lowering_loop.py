@@ -191,6 +191,25 @@ def test_counter_that_is_compared_as_a_float():
         run(np.int32(2**24 + 1))
 
 
+@pytest.mark.parametrize("mixes_rows", [False, True])
+def test_state_whose_batch_is_broadcast(mixes_rows):
+    def accumulate(bb, x, start):
+        def body(_, state, rows):
+            kept = op.cumsum(state[0], 0) if mixes_rows else op.add(state[0], state[0])
+            return [elementwise(bb, op.add, kept, rows[0])], []
+
+        return loop(bb, body, [start], scanned=[x])[0][0]
+
+    run = build(accumulate, ["t", "n", 2], ["m", 2])
+    for t, n, m in [(2, 3, 3), (2, 3, 1), (2, 1, 3), (0, 3, 1)]:
+        state = ramp(m, 2)
+        for row in ramp(t, n, 2):
+            state = (state.cumsum(0) if mixes_rows else 2 * state) + row
+        assert_same(run(ramp(t, n, 2), ramp(m, 2)), state)
+    with pytest.raises(ValueError, match=r"batch|broadcast"):
+        run(ramp(1, 3, 2), ramp(2, 2))
+
+
 def test_list_filled_backwards():
     def flip(bb, x):
         length = dims(bb, x)[0]

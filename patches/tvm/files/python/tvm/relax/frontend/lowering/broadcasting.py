@@ -29,24 +29,25 @@ from .values import as_tensor, conform, const, dims, dtype_of, require_all
 _DIVISIONS = (relax.op.divide, relax.op.floor_divide, relax.op.mod, relax.op.floor_mod)
 
 
-def _members(size: Int) -> list[Int]:
+def members(size: Int) -> list[Int]:
     """The sizes that were broadcast to give this one."""
     if isinstance(size, tirx.Select) and scalars.same(
         size.condition, scalars.equal(size.false_value, 1)
     ):
-        return _members(size.true_value) + _members(size.false_value)
+        return members(size.true_value) + members(size.false_value)
     return [size]
 
 
-def _covers(a: Int, b: Int) -> bool:
-    known = _members(a)
-    return all(any(scalars.same(size, other) for other in known) for size in _members(b))
+def covers(a: Int, b: Int) -> bool:
+    """Whether the size ``a`` was broadcast from, among others, all that ``b`` was."""
+    known = members(a)
+    return all(any(scalars.same(size, other) for other in known) for size in members(b))
 
 
 def _broadcast_size(bb: Builder, a: Int, b: Int, message: str) -> Int:
-    if scalars.same(b, 1) or _covers(a, b):
+    if scalars.same(b, 1) or covers(a, b):
         return a
-    if scalars.same(a, 1) or _covers(b, a):
+    if scalars.same(a, 1) or covers(b, a):
         return b
     if scalars.is_static(b):
         a, b = b, a
@@ -125,7 +126,7 @@ def broadcast_to(bb: Builder, x: relax.Expr, shape: Sequence[Int]) -> relax.Expr
     fits = [
         scalars.any_of(scalars.equal(size, target), scalars.equal(size, 1))
         for size, target in zip(own[::-1], shape[::-1])
-        if not _covers(target, size)
+        if not covers(target, size)
     ]
     bb.require(scalars.all_of(*fits, *(size >= 0 for size in shape)), message)
     shape = [bb.size(size) for size in shape]

@@ -22,7 +22,7 @@ from typing import TypeAlias
 
 from tvm import ir, relax, tirx
 
-from . import scalars, slicing, slots, tensor_list
+from . import loop_batch, scalars, slicing, slots, tensor_list
 from .branch import Value, as_condition, as_value, outer_shape
 from .builder import Builder
 from .loop_form import UNBOUNDED, Step, emit_loop
@@ -30,7 +30,7 @@ from .loop_state import Carried, Changing, WatchedList
 from .scalars import Int
 from .slicing import Window
 from .subgraph import Subgraph
-from .tensor_list import Slots, TensorList
+from .tensor_list import Slots, TensorList, Watched
 from .trip_count import TripCounter
 from .values import as_tensor, const, dims, dtype_of
 
@@ -124,12 +124,17 @@ class _Loop:
     ) -> None:
         self._bb, self._body, self._condition, self._limits = bb, body, condition, limits
         self._number = ir.Var("step", "int64")
+        #: The initial values that were broadcast, by their position in the state.
+        self._widened: dict[int, relax.Expr] = {}
         self._carried = [
             (WatchedList if isinstance(value, TensorList) else Carried)(bb, value)
             for value in state
         ]
-        while not (self._trace() and self._confirm_writes()):
-            pass
+        self._trace()
+        if self._widen():
+            self._trace()
+        while not (self._revise() and self._confirm_writes()):
+            self._trace()
 
     def _subgraph(self) -> Subgraph:
         params = [param for guess in self._carried for param in guess.params]
@@ -141,8 +146,8 @@ class _Loop:
             self._bb.assume(self._number < limit)
         return [guess.enter(self._number) for guess in self._carried]
 
-    def _trace(self) -> bool:
-        """Trace the condition and the body, and return whether every guess held."""
+    def _trace(self) -> None:
+        """Trace the condition and the body."""
         bb = self._bb
         self._test, self._step = self._subgraph(), self._subgraph()
         if self._condition:
@@ -157,6 +162,28 @@ class _Loop:
             self._following = [as_value(bb, value) for value in following]
             self._rows = [as_tensor(bb, row) for row in rows]
         _check_types([guess.initial for guess in self._carried], self._following)
+
+    def _widen(self) -> bool:
+        """Broadcast the states whose batch the body broadcasts, and return whether any was."""
+        bb, states, results = self._bb, {}, list(self._rows)
+        for position, (guess, following) in enumerate(zip(self._carried, self._following)):
+            if not isinstance(following, TensorList):
+                states[position] = guess.initial, following
+                results.append(following)
+            elif not isinstance(following.storage, Watched):
+                return False
+            elif following.storage.pending is not None:
+                results.append(following.storage.pending.value)
+        batch, positions = loop_batch.common_batch(bb, self._step, states, results) or (0, [])
+        if self._condition and any(self._test.uses(states[p][0]) for p in positions):
+            return False
+        for position in positions:
+            self._widened[position] = states[position][0]
+            self._carried[position] = Carried(bb, loop_batch.widen(bb, states[position][0], batch))
+        return bool(positions)
+
+    def _revise(self) -> bool:
+        """Return whether every guess held in the latest trace, and weaken those that did not."""
         guesses = self._carried
         self._carried = [g.revise(self._step, value) for g, value in zip(guesses, self._following)]
         return all(old is new for old, new in zip(guesses, self._carried))
@@ -250,6 +277,8 @@ class _Loop:
             if place is not None:
                 own = [(stacked if place[0] else final)[place[1]]]
             values.append(guess.final(steps, own))
+        for position, start in self._widened.items():
+            values[position] = loop_batch.restore(bb, values[position], start, steps)
         return values, outputs
 
     def _place_write(

@@ -134,6 +134,19 @@ class Subgraph:
         """Whether an Int or a tensor means the same outside the subgraph."""
         return scalars.is_static(value) or self._local.isdisjoint(mentioned_variables(value))
 
+    def uses(self, var: relax.Expr) -> bool:
+        """Whether the subgraph mentions an outer variable."""
+        return var in self._free
+
+    def bindings_for(self, results: Sequence[relax.Expr]) -> list[relax.Binding]:
+        """The bindings that some results need, in order."""
+        needed, bindings = set(mentioned_variables(list(results))), []
+        for binding in reversed(self._bindings):
+            if binding.var in needed:
+                needed.update(mentioned_variables(binding.value))
+                bindings.append(binding)
+        return bindings[::-1]
+
     def lift(
         self, name: str, result: relax.Expr, attrs: dict[str, Any] | None = None
     ) -> tuple[ir.GlobalVar, list[ir.Var]]:

@@ -24,8 +24,8 @@ from .cell import Map, ancestors
 from .plan import Plan, Round
 from .products import FIRST_CACHE, SECOND_CACHE
 
-# Cores that share a cache meet in a quarter of this, but nothing says that a crew's cores do.
-_MEETING = 1100
+# Cores that share a cache meet in a tenth of this, but nothing says that a crew's cores do.
+_MEETING = 2400
 _OPERATOR = 4
 
 

@@ -28,9 +28,11 @@ MOST_THREADS = 64
 #: The number of float32 elements that hold one thread's signals, well apart from the next one's.
 SIGNAL_SIZE = 32
 
-# The signals: how many meetings the thread has come to, at how many it had to wait long, and
-# which one is the crew's last.
-_ARRIVALS, _STALLS, _LAST = range(3)
+# A thread signals how many meetings it has come to, and which one it wants to be the last.
+_ARRIVALS, _LAST = range(2)
+# It remembers the first of these too, since reading a line that others read is slow. It also
+# counts the meetings at which it had to wait long, and notes whether the crew goes on.
+_MEETINGS, _STALLS, _GOES_ON = range(3)
 # Past this many looks at a signal, its thread has probably lost its core.
 _PATIENCE = 1 << 17
 _THREAD_SPAN = 1 << 30
@@ -113,6 +115,9 @@ class Crew:
         self.is_relay, self._leads = is_relay, k.let(member < 1)
         self._patience = k.let(work + _PATIENCE)
         self._together = k.variable(members > 1, "together")
+        self._notes = k.scratch(3, "int64", "notes")
+        for note in (_MEETINGS, _STALLS):
+            k.store(self._notes, note, int64(0))
 
     def splits(self) -> ir.Expr:
         """Emit whether the members now split the columns."""
@@ -151,10 +156,9 @@ class Crew:
         """Wait until the whole crew is here, and see what it has written."""
         k = self._k
         with k.when(condition):
-            goes_on = k.scratch(1, "bool", "goes_on")
             who = self._signals, self._member, self._members
-            k.call(_meeting(k.machine), *who, self._patience, goes_on)
-            self._together.set(k.load(goes_on, 0))
+            k.call(_meeting(k.machine), *who, self._patience, self._notes)
+            self._together.set(k.load(self._notes, _GOES_ON) > 0)
 
 
 @functools.cache
@@ -164,7 +168,7 @@ def _meeting(machine: Machine) -> Subroutine:
     member, members, patience = (
         k.scalar(ir.Var(n, "int64")) for n in ("member", "members", "patience")
     )
-    goes_on = k.pointer("bool", "goes_on")
+    notes = k.pointer("int64", "notes")
     k.emit(tirx.AttrStmt(0, "pragma_import_llvm", ir.StringImm(_ATOMICS), tirx.Evaluate(0)))
 
     def address(thread: Int, which: int) -> ir.Expr:
@@ -180,17 +184,20 @@ def _meeting(machine: Machine) -> Subroutine:
             )
         )
 
-    number, stalls = k.let(observe(member, _ARRIVALS) + 1), observe(member, _STALLS)
-    with k.when(stalls > 2 + number // 64):
+    number, stalls = k.let(k.load(notes, _MEETINGS) + 1), k.load(notes, _STALLS)
+    goes_on = k.variable(tirx.Or(member > 0, stalls <= 2 + number // 64))
+    with k.when(tirx.Not(goes_on.get())):
         signal(_LAST, number)
     signal(_ARRIVALS, number)
     looks = k.variable(0, "looks")
-    with k.loop(members, name="other") as other:
+    with k.loop(members, name="other") as other, k.when(tirx.NE(other, member)):
         with k.repeat_while(lambda: observe(other, _ARRIVALS) < number):
             looks.set(looks.get() + 1)
             with k.when(looks.get() > patience):
                 k.emit(tirx.Evaluate(tirx.call_extern("int32", machine.yield_function)))
-    with k.when(looks.get() > patience):
-        signal(_STALLS, stalls + 1)
-    k.store(goes_on, 0, tirx.NE(observe(0, _LAST), number))
+        with k.when(tirx.EQ(observe(other, _LAST), number)):
+            goes_on.set(tirx.const(False))
+    k.store(notes, _MEETINGS, number)
+    k.store(notes, _STALLS, stalls + (looks.get() > patience).astype("int64"))
+    k.store(notes, _GOES_ON, goes_on.get().astype("int64"))
     return k.finish_subroutine("loop_meeting")

@@ -89,8 +89,9 @@ class _Loop:
                 self._costs.step(slots) * block,
             )
             crew = Crew(k, signals, k.let(thread - leader), members, is_relay, work)
+            buffers = scratch.part(k, number, slot, slots)
             turns = k.let(divide_up(count, slots))
             with k.loop(turns, name="turn") as turn:
                 first, end = (k.let(part_of(count, i, turns)) for i in (turn, turn + 1))
-                rows = Rows(k.let(begin + first), k.let(end - first), slot)
-                Steps(k, self._plan, crew, scratch, rows, self._array).emit(self._count, block)
+                rows = Rows(k.let(begin + first), k.let(end - first), buffers)
+                Steps(k, self._plan, crew, rows, self._array).emit(self._count, block)

@@ -177,6 +177,8 @@ class Reader:
                 raise Unsupported(f"a scalar of {name} depends on the step")
             operands = elementwise.tensor_operands(call)
             return _map(call, [self.read(x, broadcast_index(x, index), width) for x in operands])
+        if self._scope.can_hoist(tensor):
+            raise Unsupported(f"{name} need not be computed at each step")
         if name == "matmul":
             return self._matmul(call, index, width)
         if name in _COMBINATIONS:

@@ -29,6 +29,8 @@ _USUAL_BYTES = 384 << 10
 # Fewer rows would not be worth reading the matrix of a hoisted product for.
 _LEAST_ROWS = 128
 _LEAST_STEPS = 4
+# A core's prefetcher runs past the end of its crew's memory, and would take the next crew's.
+_GAP = 1024
 
 
 def pitch(buffer: Buffer) -> Int:
@@ -66,22 +68,30 @@ class Scratch:
         steps = k.let(tirx.max(count, 1))
         self.block = k.let(divide_up(steps, k.let(divide_up(steps, k.let(longest)))))
 
+        self._starts: dict[Buffer, Int] = {}
+        self._slot_sizes: dict[str, Int] = {"float32": 0}
+        for buffer in sorted(buffers, key=lambda buffer: isinstance(buffer, HoistedBuffer)):
+            copies = {State: 2, HoistedBuffer: self.block}.get(type(buffer), 1)
+            self._starts[buffer] = self._slot_sizes.get(buffer.dtype, 0)
+            self._slot_sizes[buffer.dtype] = k.let(self._starts[buffer] + copies * pitch(buffer))
+        gaps = _GAP * (tirx.min(self.slots, MOST_THREADS) - 1)
         # The signals are with the data, so that LLVM sees that a meeting can change the data.
-        ends: dict[str, Int] = {"float32": MOST_THREADS * SIGNAL_SIZE * crews}
-        starts = {}
-        for buffer in buffers:
-            starts[buffer] = k.let(ends.get(buffer.dtype, 0))
-            ends[buffer.dtype] = starts[buffer] + self.slots * self._slot_size(buffer)
-        arenas = {dtype: k.scratch(size, dtype, "arena") for dtype, size in ends.items()}
-        self._buffers = {buffer: arenas[buffer.dtype].at(starts[buffer]) for buffer in buffers}
-        self.signals = arenas["float32"]
+        reserved = MOST_THREADS * SIGNAL_SIZE * crews
+        self._arenas = {
+            dtype: k.scratch(reserved + self.slots * size + gaps, dtype, "arena").at(reserved)
+            for dtype, size in self._slot_sizes.items()
+        }
+        self.signals = self._arenas["float32"].at(-reserved)
         if crews:
             clear_signals(k, self.signals)
 
-    def _slot_size(self, buffer: Buffer) -> Int:
-        copies = {State: 2, HoistedBuffer: self.block}.get(type(buffer), 1)
-        return copies * pitch(buffer)
-
-    def rows(self, buffer: Buffer, slot: ir.Expr) -> Array:
-        """Return a buffer's rows from a slot on. A slot has one for each copy of the buffer."""
-        return self._buffers[buffer].at(slot * self._slot_size(buffer))
+    def part(
+        self, k: KernelBuilder, crew: ir.Expr, slot: ir.Expr, slots: ir.Expr
+    ) -> dict[Buffer, Array]:
+        """Return the buffers of a crew that has some slots. Each copy of a row is a row."""
+        return {
+            buffer: self._arenas[buffer.dtype].at(
+                k.let(crew * _GAP + slot * self._slot_sizes[buffer.dtype] + slots * start)
+            )
+            for buffer, start in self._starts.items()
+        }

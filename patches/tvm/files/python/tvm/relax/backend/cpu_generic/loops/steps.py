@@ -17,7 +17,7 @@
 """Emits what one member of a crew does to take some rows through all the steps."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from tvm import ir, tirx
@@ -27,18 +27,18 @@ from .cell import Buffer, HoistedBuffer, Memory, State, size_key
 from .crew import Crew
 from .passes import RowPass
 from .plan import Plan, Round
-from .products import SECOND_CACHE, Group, multiplier
-from .scratch import LINE, Scratch, pitch
+from .products import FIRST_CACHE, Group, multiplier
+from .scratch import LINE, pitch
 from .views import unflatten
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`count` rows of the batch from `first` on, whose buffers start at `slot`."""
+    """`count` rows of the batch from `first` on, and their buffers."""
 
     first: ir.Expr
     count: ir.Expr
-    slot: ir.Expr
+    buffers: Mapping[Buffer, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +66,8 @@ class Steps:
     crew : Crew
         The thread and its crew.
 
-    scratch, rows : Scratch, Rows
-        The buffers, and the crew's part of them.
+    rows : Rows
+        What the crew works on.
 
     arrays : Callable
         Returns the elements of a tensor, or the packed matrix of a group.
@@ -78,11 +78,10 @@ class Steps:
         k: KernelBuilder,
         plan: Plan,
         crew: Crew,
-        scratch: Scratch,
         rows: Rows,
         arrays: Callable[[Memory | Group], Array],
     ) -> None:
-        self._k, self._plan, self._crew, self._scratch = k, plan, crew, scratch
+        self._k, self._plan, self._crew = k, plan, crew
         self._rows, self._arrays = rows, arrays
         widths = [group.width for group in plan.groups]
         widths += [stores[0].width for round_ in plan.rounds for stores in round_.passes]
@@ -137,7 +136,7 @@ class Steps:
 
     def _multiply(self, group: Group, time: _Time, steps: Int) -> None:
         k, source, target = self._k, group.source_buffer, group.target
-        is_streamed = group.work * k.machine.vector_bytes > SECOND_CACHE
+        is_streamed = group.work * k.machine.vector_bytes > FIRST_CACHE
         k.call(
             multiplier(
                 k.machine, group.tile, group.depth, pitch(source), pitch(target), is_streamed
@@ -183,4 +182,4 @@ class Steps:
             return self._arrays(memory)
         copies = {State: (time.step + int(write)) % 2, HoistedBuffer: time.position}
         position = copies.get(type(memory), 0) * self._rows.count + row
-        return self._scratch.rows(memory, self._rows.slot).at(position * pitch(memory))
+        return self._rows.buffers[memory].at(position * pitch(memory))

@@ -83,7 +83,7 @@ def _rewrite(graph: Graph, function: relax.Function) -> relax.Function:
         if is_loop(mod, binding.value):
             try:
                 call = LoopCall(graph, bindings, earlier, var)
-            except Unsupported as reason:
+            except (Unsupported, RecursionError) as reason:
                 logger.info("%s stays on the VM: %s", binding.value.op.name_hint, reason)
             else:
                 replaced.update([var, *call.absorbed, *call.results])
