@@ -36,7 +36,7 @@ from .tiling import even_part, parts, quotient, zeros
 from .vector_math import fma
 
 # Each row of A needs a general-purpose register for its address.
-_MOST_ROWS = 10
+_MOST_ROWS = 8
 # Two multipliers with a latency of four cycles need this many independent sums.
 _SUMS_IN_FLIGHT = 8
 _PANEL_PART_BYTES = 128 * 1024
@@ -96,9 +96,12 @@ class Tile:
     def choose(machine: Machine, columns: int | None) -> "Tile":
         """Return the fastest tile for a product with this many columns, if that is known."""
         lanes = machine.lanes()
+        widest = machine.registers // 8
+        # A tile of three vectors is short of rows on 16 registers, but suits some narrow products.
+        is_narrow = columns is not None and columns <= 9 * lanes
         tiles = [
-            Tile(min((machine.registers - vectors - 2) // vectors, _MOST_ROWS), vectors, lanes)
-            for vectors in range(machine.registers // 8, 0, -1)
+            Tile(min((machine.registers - vectors - 1) // vectors, _MOST_ROWS), vectors, lanes)
+            for vectors in range(max(widest, 3) if is_narrow else widest, 0, -1)
         ]
 
         def time_per_row(tile: Tile) -> float:

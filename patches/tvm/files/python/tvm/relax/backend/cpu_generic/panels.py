@@ -152,13 +152,13 @@ def gemm_format(machine: Machine, runs: int, depth: Int, columns: Int) -> RowPan
 def fastest_format(machine: Machine, runs: int, depth: Int, columns: Int) -> PanelFormat:
     """Return the fastest format for a matrix. An unknown size is taken to be large."""
     lanes, count = machine.lanes(), static(columns)
-    if count is None or count >= lanes:
+    if count is None or count > lanes:
         return gemm_format(machine, runs, depth, columns)
     width = next(width for width in (4, 2, 1) if count % width == 0 or count > 2 * width)
     steps = depth if isinstance(depth, int) else 256
     # In loads and shuffles for one row. A GEMM tile is bound by its loads from the row.
-    loads = runs * -(-steps // lanes) * (1 + 2 / width)
-    if -(-count // width) * width * (loads + 4) >= runs * steps:
+    loads = runs * -(-steps // lanes) * (1 + 1 / width**2)
+    if -(-count // width) * width * (loads + 4) >= 1.2 * runs * steps:
         return gemm_format(machine, runs, depth, columns)
     subroutine = thin_products.dot_products(machine, width)
     return ColumnPanels(runs, depth, lanes // width, width, subroutine, lanes)
