@@ -35,7 +35,6 @@ _CASTS = {
     **{"long": "int64", "int": "int32", "short": "int16", "char": "int8"},
     **{"byte": "uint8", "bool": "bool"},
 }
-_FALSE_ATTRIBUTES = ("requires_grad", "is_nested", "is_cuda", "is_sparse", "is_quantized", "is_xpu")
 _COMPUTED_ATTRIBUTES = {"T": "numpy_T", "mT": "mT", "data": "detach", "real": "detach"}
 
 
@@ -55,17 +54,11 @@ def _getattr(translator: GraphTranslator, owner: Any, name: str) -> Any:
     if name in _COMPUTED_ATTRIBUTES:
         return translator.call(_COMPUTED_ATTRIBUTES[name], owner)
     x = owner.read()
-    attributes = {
-        **dict.fromkeys(_FALSE_ATTRIBUTES, False),
-        "shape": tuple(dims(translator.block_builder, x)),
-        "ndim": x.ty.ndim,
-        "dtype": getattr(torch, dtype_of(x)),
-        "device": torch.device("cpu"),
-        "layout": torch.strided,
-    }
-    if name not in attributes:
-        raise ValueError(f"the attribute {name!r} of a tensor is not supported")
-    return attributes[name]
+    if name in ("shape", "ndim"):
+        return x.ty.ndim if name == "ndim" else tuple(dims(translator.block_builder, x))
+    if name in ("dtype", "device", "layout", "requires_grad") or name.startswith("is_"):
+        return getattr(torch.empty(0, dtype=getattr(torch, dtype_of(x))), name)
+    raise ValueError(f"the attribute {name!r} of a tensor is not supported")
 
 
 @converts_numbers("Size")

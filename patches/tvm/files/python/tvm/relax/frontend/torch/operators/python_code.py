@@ -33,7 +33,7 @@ import tvm
 from ...lowering import scalars
 from ..handles import Handle, leaves, map_leaves, read
 from ..operands import Float, is_tensor
-from ..registry import fallback
+from ..registry import fallback, find
 from ..translator import GraphTranslator
 from .numbers import truth
 
@@ -76,8 +76,11 @@ class _Tracer:
         return self._translator.wrap(bare)
 
     def call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-        args, kwargs = self.from_proxies((args, kwargs))
         name = function.__name__
+        is_method = getattr(torch.Tensor, name, None) is function
+        if inspect.isfunction(function) and not is_method and not find(function):
+            return torch.overrides.redispatch_function(function, (_Proxy,), args, kwargs)
+        args, kwargs = self.from_proxies((args, kwargs))
         if name == "__bool__":
             return self._decide(read(args[0]))
         if name in ("__int__", "__index__", "__float__"):
@@ -86,7 +89,7 @@ class _Tracer:
             function, args = getattr, (*args, function.__self__.__name__)
         elif name.startswith("__r") and name[3:-2] in _REFLECTED:
             function, args = name[3:-2], args[::-1]
-        elif getattr(torch.Tensor, name, None) is function:
+        elif is_method:
             function = name.strip("_") if name.startswith("__") else name
         return self.to_proxies(self._translator.call(function, *args, **kwargs))
 
@@ -112,17 +115,7 @@ def _run_module(
 def _run_function(function: Any, translator: GraphTranslator, /, *args: Any, **kw: Any) -> Any:
     tracer = _Tracer(translator)
     args, kw = tracer.to_proxies((args, kw))
-    if function in _dispatching_functions():
-        result = torch.overrides.redispatch_function(function, (_Proxy,), args, kw)
-    else:
-        result = function(*args, **kw)
-    return tracer.from_proxies(result)
-
-
-@functools.cache
-def _dispatching_functions() -> set[Any]:
-    """The functions that would hand a call with proxies straight back."""
-    return set(leaves(torch.overrides.get_overridable_functions()))
+    return tracer.from_proxies(function(*args, **kw))
 
 
 @fallback
