@@ -4,6 +4,7 @@ import contextlib
 
 import torch
 from torch.export import _patches
+
 from tvm.relax.frontend.torch import from_exported_program
 from tvm.relax.frontend.torch.testing import as_module, build, compare
 
@@ -32,7 +33,9 @@ def check_export(function, *feeds):
     """
     automatic = [dict.fromkeys(range(x.ndim), torch.export.Dim.AUTO) for x in feeds[0]]
     example = tuple(x.clone() for x in feeds[0])
-    program = torch.export.export(as_module(function, len(example)), example, dynamic_shapes=automatic)
+    program = torch.export.export(
+        as_module(function, len(example)), example, dynamic_shapes=automatic
+    )
     run, module = build(from_exported_program(program)), program.module()
     for feed in feeds:
         if _fails(module, feed):

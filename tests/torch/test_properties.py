@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 from torch.nn import functional as F
-from tvm.relax.frontend.torch.testing import IMPORTERS, build, check, compare, load, noise
 
 from support.pytorch import check_export, dynamic_time
+from tvm.relax.frontend.torch.testing import IMPORTERS, build, check, compare, load, noise
 
 pytestmark = [pytest.mark.parametrize("importer", IMPORTERS), pytest.mark.filterwarnings("ignore")]
 few = settings(max_examples=int(os.environ.get("ANYSHAPE_EXAMPLES", "4")))

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from tvm.relax.frontend.torch import from_exported_program
-from tvm.relax.frontend.torch.testing import noise
 
 import support
+from tvm.relax.frontend.torch import from_exported_program
+from tvm.relax.frontend.torch.testing import noise
 
 pytestmark = pytest.mark.slow
 
@@ -39,7 +39,10 @@ def audio(batch, samples):
 
 
 def transcription(batch, length):
-    return {"input_features": noise(batch, 80, 3000) / 8, "decoder_input_ids": tokens(batch, length)}
+    return {
+        "input_features": noise(batch, 80, 3000) / 8,
+        "decoder_input_ids": tokens(batch, length),
+    }
 
 
 SENTENCES = [(2, 9), (3, 21), (1, 5)]
@@ -55,7 +58,11 @@ MODELS = {
     "microsoft/resnet-50": ("AutoModelForImageClassification", images, [(2, 96, 128), (1, 75, 70)]),
     "google/vit-base-patch16-224": ("AutoModelForImageClassification", images, [(2,), (1,)]),
     "facebook/dinov2-small": ("AutoModel", images, [(2, 56, 84), (1, 98, 70)]),
-    "facebook/detr-resnet-50": ("AutoModelForObjectDetection", images, [(2, 96, 160), (1, 130, 170)]),
+    "facebook/detr-resnet-50": (
+        "AutoModelForObjectDetection",
+        images,
+        [(2, 96, 160), (1, 130, 170)],
+    ),
 }
 
 
@@ -76,7 +83,9 @@ def test_model(name):
     model = FirstOutput(model).eval().requires_grad_(False)
     feeds = [make_feed(*size) for size in sizes]
     dynamic = {
-        key: {a: torch.export.Dim.DYNAMIC for a, n in enumerate(x.shape) if n != feeds[1][key].size(a)}
+        key: {
+            a: torch.export.Dim.DYNAMIC for a, n in enumerate(x.shape) if n != feeds[1][key].size(a)
+        }
         for key, x in feeds[0].items()
     }
     program = torch.export.export(model, (feeds[0],), dynamic_shapes=(dynamic,))
@@ -84,4 +93,6 @@ def test_model(name):
     for feed in feeds:
         expected = model(feed).numpy()
         (actual,) = run(*feed.values())
-        np.testing.assert_allclose(actual, expected, atol=2e-4 * np.abs(expected).max(), strict=True)
+        np.testing.assert_allclose(
+            actual, expected, atol=2e-4 * np.abs(expected).max(), strict=True
+        )

@@ -5,9 +5,9 @@ import math
 import pytest
 import torch
 from torch import nn
-from tvm.relax.frontend.torch.testing import check, noise
 
 from support.pytorch import dynamic_time
+from tvm.relax.frontend.torch.testing import check, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -80,4 +80,10 @@ def test_boxes_are_clipped_as_torchvision_does():
         return torch.stack((xs, ys), dim=boxes.dim()).reshape(boxes.shape)
 
     for importer in ("export", "fx"):
-        check(importer, clip_boxes, [noise(5, 4), noise(3, 4, 6)], [noise(0, 4), noise(3, 2, 3)], [noise(9, 4), noise(3, 7, 2)])
+        check(
+            importer,
+            clip_boxes,
+            [noise(5, 4), noise(3, 4, 6)],
+            [noise(0, 4), noise(3, 2, 3)],
+            [noise(9, 4), noise(3, 7, 2)],
+        )

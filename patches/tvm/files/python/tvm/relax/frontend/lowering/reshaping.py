@@ -63,6 +63,8 @@ def reshape(
     bb.require(fits, message)
     rest = scalars.floordiv(have, want)
     sizes = [bb.size(scalars.select(flag, rest, size)) for flag, size in zip(unknown, new)]
+    if any(scalars.same(size, 0) for size in sizes):  # Relax would copy the input's size there
+        return bb.emit(relax.op.zeros(relax.ShapeExpr(sizes), x.ty.dtype.dtype))
     return bb.emit(relax.op.reshape(x, relax.ShapeExpr(sizes)))
 
 

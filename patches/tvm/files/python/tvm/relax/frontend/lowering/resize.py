@@ -157,7 +157,8 @@ def _resize_axis(
     step = relax.op.divide(old, new)
     if target.scale is not None:
         scale = scalar_tensor(bb, target.scale, "float32")
-        step = relax.op.divide(like(scale, 1), scale)
+        exact = scalar_tensor(bb, target.scale, "float64")
+        step = relax.op.astype(relax.op.divide(like(exact, 1), exact), "float32")
 
     def table(function: Callable[..., te.Tensor], *operands: Any) -> relax.Expr:
         bound = functools.partial(function, method=method)

@@ -62,8 +62,8 @@ class Builder(lowering.Builder):
         self.require(condition if outcome else scalars.negate(condition), message)
         return outcome
 
-    def size(self, value: Int) -> Int:
-        size = super().size(value)
+    def named_size(self, value: Int) -> Int:
+        size = super().named_size(value)
         if isinstance(size, tvm.ir.Var) and not scalars.same(size, value):
             self.examples.setdefault(size, self.example(value))
         return size

@@ -27,6 +27,7 @@ from torch.utils._sympy.printers import PythonPrinter
 from ..lowering import dims
 from . import registry
 from .builder import Builder
+from .operands import number_type
 
 _OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv"},
@@ -42,12 +43,17 @@ _REDUCTIONS = {"max": "sym_max", "min": "sym_min"}
 def evaluate(bb: Builder, expression: str | sympy.Basic, names: Mapping[str, Any]) -> Any:
     """The value of an expression, given the numbers, tensors and containers that it names."""
     text = expression if isinstance(expression, str) else PythonPrinter().doprint(expression)
+    is_long = text.count("//") + text.count("%") > 1
 
     def apply(name: str, *operands: Any) -> Any:
         operator = registry.find(name, on_numbers=True)
         if operator is None:
             raise ValueError(f"cannot evaluate {name} in {text!r}")
-        return operator.function(bb, *operands)
+        result = operator.function(bb, *operands)
+        # Guards repeat and nest their divisions, which would take exponential time to compile.
+        if name in ("floordiv", "mod") and is_long and number_type(result) is int:
+            return bb.named_size(result) if bb.proves(result >= 0) else result
+        return result
 
     def combine(name: str, operands: list[ast.expr]) -> Any:
         return functools.reduce(functools.partial(apply, name), map(visit, operands))

@@ -23,6 +23,7 @@ from tvm import relax
 
 from ...lowering import cast, dtype_of
 from ...lowering.broadcasting import broadcast, elementwise
+from ...lowering.creation import scalar_tensor
 from ...lowering.numeric import is_float, like
 from ...lowering.selection import nonzero, true_positions
 from ...lowering.slicing import select
@@ -154,6 +155,38 @@ def _logaddexp(bb: Builder, input: Tensor, other: Tensor) -> Tensor:
     return op.add(op.maximum(a, b), op.log(op.add(like(a, 1), op.exp(gap))))
 
 
+@converts("hypot")
+def _hypot(bb: Builder, input: Tensor, other: Tensor) -> Tensor:
+    a, b = broadcast(bb, *promote(bb, input, other, dtype="float64"))
+    return cast(bb, op.sqrt(op.add(op.square(a), op.square(b))), float_type(input, other))
+
+
+def _ignoring_nan(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def convert(bb: Builder, input: Tensor, other: Tensor) -> Tensor:
+        a, b = broadcast(bb, *promote(bb, input, other))
+        result = combine(bb, function, a, b)
+        return op.where(op.isnan(a), b, op.where(op.isnan(b), a, result)) if is_float(a) else result
+
+    return convert
+
+
+converts("fmax")(_ignoring_nan(op.maximum))
+converts("fmin")(_ignoring_nan(op.minimum))
+
+
+@converts("signbit")
+def _signbit(bb: Builder, input: Tensor) -> Tensor:
+    """The reciprocal tells the two zeros apart."""
+    x = cast(bb, input, float_type(input))
+    return op.less(op.add(x, op.divide(like(x, 1), x)), like(x, 0))
+
+
+@converts("copysign")
+def _copysign(bb: Builder, input: Tensor, other: Any) -> Tensor:
+    a, b = _in_floats(bb, input, other)
+    return op.where(_signbit(bb, b), op.negative(op.abs(a)), op.abs(a))
+
+
 @converts("pow")
 def _power(bb: Builder, input: Any, exponent: Any) -> Tensor:
     base, power = promote(bb, input, exponent)
@@ -207,7 +240,8 @@ def true_coordinates(bb: Builder, mask: Tensor) -> tuple[Tensor, ...]:
 
 @converts("masked_fill")
 def _masked_fill(bb: Builder, input: Tensor, mask: Tensor, value: Any) -> Tensor:
-    return _where(bb, mask, to_tensor(bb, value, dtype_of(input)), input)
+    fill = scalar_tensor(bb, to_tensor(bb, value, dtype_of(input)))
+    return _where(bb, mask, bb.emit(op.full_like(input, fill)), input)
 
 
 @converts("lerp")

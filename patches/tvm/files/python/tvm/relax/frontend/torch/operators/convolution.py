@@ -22,7 +22,9 @@ from typing import Any
 from tvm import relax
 
 from ...lowering import cast, dims, dtype_of, scalars, windows
+from ...lowering.numeric import widened
 from ...lowering.reshaping import reshape
+from ...lowering.transposed_conv import conv_transpose
 from ..builder import Builder
 from ..operands import Ints, Tensor, per_axis
 from ..registry import converts
@@ -95,11 +97,18 @@ def _conv_transpose(
     dilation: Ints = 1,
 ) -> Tensor:
     spatial = weight.ty.ndim - 2
-    steps = [per_axis(bb, ints, spatial) for ints in (stride, padding, output_padding, dilation)]
 
     def convolve(x: Tensor) -> Tensor:
-        function = getattr(op.nn, f"conv{spatial}d_transpose")
-        y = bb.emit(function(x, weight, *steps, groups, out_dtype=accumulator_type(x)))
+        y = conv_transpose(
+            bb,
+            widened(bb, x),
+            widened(bb, weight),
+            strides=per_axis(bb, stride, spatial),
+            dilations=per_axis(bb, dilation, spatial),
+            crops=[(n, n) for n in per_axis(bb, padding, spatial)],
+            output_padding=per_axis(bb, output_padding, spatial),
+            groups=groups,
+        )
         return _with_bias(bb, require_a_window(bb, y), bias, dtype_of(x))
 
     return batched(bb, input, spatial, convolve)

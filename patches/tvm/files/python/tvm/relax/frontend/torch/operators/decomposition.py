@@ -23,6 +23,7 @@ from typing import Any
 import torch
 from torch._dynamo.source import ConstantSource
 from torch._subclasses import FakeTensorMode
+from torch._subclasses.fake_tensor import DataDependentOutputException, DynamicOutputShapeException
 from torch.export import ExportedProgram
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv
@@ -41,9 +42,11 @@ from ..translator import GraphTranslator
 aten = torch.ops.aten
 
 _RECURRENT = ("lstm", "gru", "rnn_tanh", "rnn_relu")
-# Their decompositions hide them from fast kernels, draw random numbers or depend on strides.
+# The starts of the names of operators whose decompositions hide them from fast kernels, skip a
+# check, draw random numbers or depend on strides.
 _KEPT_WHOLE = (
-    *("scaled_dot_product_attention", "unfold", "diagonal"),
+    *("scaled_dot_product_attention", "unfold", "diagonal", "grid_sampler", "one_hot"),
+    *("upsample_", "_upsample_"),
     *("dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout", "native_dropout"),
 )
 
@@ -63,7 +66,7 @@ def decompose_program(program: ExportedProgram, has_custom_converters: bool) -> 
         return program
     table = torch.export.default_decompositions()
     for target in set(calls):
-        if registry.name_of(target) in _KEPT_WHOLE and registry.find(target):
+        if registry.name_of(target).startswith(_KEPT_WHOLE) and registry.find(target):
             table.pop(target, None)
     return program.run_decompositions(table)
 
@@ -124,7 +127,11 @@ def _expand(function: Any, translator: GraphTranslator, /, *args: Any, **kwargs:
     with FakeTensorMode(shape_env=fakes.sizes), torch.no_grad():
         try:
             module = make_fx(traced, _decompositions())(*map(fakes.make, inputs))
-        except (NotImplementedError, torch._subclasses.DynamicOutputShapeException) as error:
+        except (
+            NotImplementedError,
+            DataDependentOutputException,
+            DynamicOutputShapeException,
+        ) as error:
             raise UnsupportedError(str(getattr(error, "func", function))) from error
     for node in module.graph.nodes:
         if isinstance(node.target, torch._ops.OpOverload):

@@ -246,4 +246,4 @@ def _item(bb: Builder, input: Tensor) -> Any:
 
 @converts("scalar_tensor")
 def _scalar_tensor(bb: Builder, s: Any, dtype: Any = None) -> Tensor:
-    return to_tensor(bb, s, dtype_name(dtype))
+    return bb.emit(to_tensor(bb, s, dtype_name(dtype)))

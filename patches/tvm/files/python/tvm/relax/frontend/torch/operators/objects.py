@@ -26,7 +26,7 @@ from tvm import relax
 from ...lowering import cast, dims, dtype_of
 from ..builder import Builder
 from ..handles import Handle
-from ..operands import Tensor, dtype_name, is_tensor
+from ..operands import Tensor, dtype_name, is_tensor, result_type
 from ..registry import converts, converts_numbers, expands
 from ..translator import GraphTranslator
 
@@ -67,8 +67,8 @@ def _size_object(bb: Builder, sizes: Any) -> tuple[Any, ...]:
 
 
 @converts("is_floating_point")
-def _is_floating_point(bb: Builder, input: Tensor) -> bool:
-    return "float" in dtype_of(input)
+def _is_floating_point(bb: Builder, input: Any) -> bool:
+    return "float" in result_type(input)
 
 
 @converts("is_complex")

@@ -23,6 +23,7 @@ from tvm import relax, tirx
 
 from ...lowering import Int, broadcasting, cast, conform, const, dims, dtype_of, scalars
 from ...lowering.broadcasting import broadcast_shapes, broadcast_to, elementwise
+from ...lowering.einsum import einsum
 from ...lowering.numeric import like
 from ..builder import Builder
 from ..operands import Tensor, promote
@@ -58,6 +59,11 @@ def _add_product(
     if isinstance(beta, int | float) and not beta:
         return product
     return elementwise(bb, op.add, scaled(bb, input, beta), product)
+
+
+@converts("einsum")
+def _einsum(bb: Builder, equation: str, tensors: list[Tensor], path: Any = None) -> Tensor:
+    return einsum(bb, equation, promote(bb, *tensors))
 
 
 @converts("outer", "ger")

@@ -23,6 +23,7 @@ from typing import Any
 from tvm import relax
 
 from ...lowering import Int, cast, const, dims, dtype_of, fold, ordering, scalars
+from ...lowering.broadcasting import elementwise
 from ...lowering.numeric import is_float, like, widened
 from ...lowering.slicing import narrow
 from ..builder import Builder
@@ -37,6 +38,7 @@ from ..operands import (
 )
 from ..registry import converts
 from .arithmetic import combine
+from .numbers import from_tensor
 from .shapes import flat
 
 op = relax.op
@@ -156,6 +158,25 @@ def _deviation(bb: Builder, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     return op.sqrt(_variance(bb, input, *args, **kwargs))
 
 
+def _with_mean(spread: Callable[..., Tensor]) -> Callable[..., tuple[Tensor, Tensor]]:
+    def convert(
+        bb: Builder,
+        input: Tensor,
+        dim: Any = None,
+        unbiased: bool = True,
+        keepdim: bool = False,
+        **kw: Any,
+    ) -> tuple[Tensor, Tensor]:
+        mean = _mean(bb, input, None if isinstance(dim, bool) else dim, keepdim)
+        return spread(bb, input, dim, unbiased, keepdim, **kw), mean
+
+    return convert
+
+
+converts("var_mean")(_with_mean(_variance))
+converts("std_mean")(_with_mean(_deviation))
+
+
 @converts("linalg_vector_norm")
 def _vector_norm(
     bb: Builder,
@@ -232,6 +253,31 @@ def _median(bb: Builder, input: Tensor, dim: int | None = None, keepdim: bool = 
         )
         middle = WithIndices(*(op.where(has_nan, *pair) for pair in pairs))
     return middle.values if dim is None else middle
+
+
+@converts("searchsorted")
+def _searchsorted(
+    bb: Builder,
+    sorted_sequence: Tensor,
+    input: Any,
+    out_int32: bool = False,
+    right: bool = False,
+    side: str | None = None,
+) -> Tensor:
+    edges, x = promote(bb, sorted_sequence, input)
+    edges = op.expand_dims(edges, -2) if edges.ty.ndim > 1 else edges
+    beyond = op.greater if right or side == "right" else op.greater_equal
+    is_before = op.logical_not(elementwise(bb, beyond, edges, op.expand_dims(x, -1)))
+    return _sum(bb, bb.emit(is_before), -1, dtype="int32" if out_int32 else "int64")
+
+
+@converts("equal")
+def _equal(bb: Builder, input: Tensor, other: Tensor) -> Any:
+    shapes = dims(bb, input), dims(bb, other)
+    is_alike = len(shapes[0]) == len(shapes[1]) and scalars.all_of(*map(scalars.equal, *shapes))
+    if not bb.decide(is_alike, "whether the shapes are equal differs for these sizes"):
+        return False
+    return from_tensor(bb, _all(bb, combine(bb, op.equal, input, other)))
 
 
 @converts("isin")

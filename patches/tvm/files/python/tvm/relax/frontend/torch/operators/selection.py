@@ -23,11 +23,13 @@ from tvm import relax
 from ...lowering import Int, cast, const, dims, dtype_of, require_all, scalars, selection
 from ...lowering.broadcasting import broadcast_shapes, broadcast_to
 from ...lowering.creation import full, iota
+from ...lowering.gathering import checked_indices
+from ...lowering.one_hot import one_hot
 from ...lowering.ordering import cumulative
 from ...lowering.scattering import scatter_elements
 from ...lowering.slicing import narrow
 from ..builder import Builder
-from ..operands import Tensor, axis_of, is_tensor
+from ..operands import Tensor, axis_of, is_tensor, to_int
 from ..registry import converts
 from .arithmetic import true_coordinates
 from .numbers import truth
@@ -93,6 +95,15 @@ def _bincount(
         weights = cast(bb, weights, "float64")
     zeros = full(bb, [size], 0, dtype_of(weights))
     return scatter_elements(bb, zeros, values, weights, reduction="add", negative=False)
+
+
+@converts("one_hot")
+def _one_hot(bb: Builder, input: Tensor, num_classes: Any = -1) -> Tensor:
+    depth = to_int(bb, num_classes)
+    if scalars.same(depth, -1):
+        depth = _total(bb, op.add(flat(bb, input), const(1, "int64")), op.max)
+    bb.require(depth > 0, "num_classes must be a positive integer")
+    return one_hot(bb, checked_indices(bb, input, depth, negative=False), depth, 1, 0, "int64")
 
 
 @converts("repeat_interleave")
