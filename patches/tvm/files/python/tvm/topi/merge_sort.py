@@ -79,7 +79,7 @@ def row_order(matrix: te.Tensor) -> te.Tensor:
                     return tirx.if_then_else(column[0] < width, _less(x, y), False)
 
                 _merge_runs(_Row(outputs[0], _index(0), _index(1)), size, precedes)
-            return builder.get()
+            return builder.get().body
 
     return _order_operator(matrix, [matrix.shape[0]], body)
 

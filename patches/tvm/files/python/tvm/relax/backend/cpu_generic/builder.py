@@ -36,8 +36,6 @@ PARALLEL_WORK = 24_000
 
 _STACK_BYTES = 16 * 1024
 _UNBOUNDED = 1 << 40
-# The number by which tvm_struct_get knows the data pointer of a DLTensor.
-_DATA_FIELD = 1
 
 
 def int64(value: Int) -> ir.Expr:
@@ -172,11 +170,10 @@ class KernelBuilder:
         self._params.append(param)
         return self._declare(param.data, dtype, name)
 
-    def trusted_tensor(self, dtype: str, name: str = "tensor") -> Array:
-        """Add a tensor parameter that is known to be right. Checks take long to compile."""
-        param = self.scalar(ir.Var(name, ir.PointerType(ir.PrimType("void"))))
+    def external(self, function: str, dtype: str) -> Array:
+        """Return the elements at the address that a function without parameters returns."""
         pointer = ir.PointerType(ir.PrimType(_storage_type(dtype)), "global")
-        return self._declare(op.tvm_struct_get(param, 0, _DATA_FIELD, pointer), dtype, name)
+        return self._declare(tirx.call_extern(pointer, function), dtype, "external")
 
     def scalar(self, var: ir.Var) -> ir.Var:
         """Add a scalar parameter."""

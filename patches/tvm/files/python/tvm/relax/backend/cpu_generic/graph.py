@@ -19,7 +19,7 @@
 import functools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import tvm_ffi
@@ -95,6 +95,11 @@ def reduced_axes(call: ir.Call) -> list[int]:
 def constant(array: np.ndarray) -> relax.Expr:
     """Return an array as a constant of the array's own type."""
     return relax.const(np.asarray(array, order="C"), array.dtype.name)
+
+
+def reshaped(tensor: relax.Expr, shape: Sequence[Int]) -> ir.Call:
+    """Return a reshape. In a list of dims, `relax.op.reshape` takes 0 for the operand's dim."""
+    return relax.op.reshape(tensor, relax.ShapeExpr(shape))
 
 
 def typed(call: ir.Call, ty: ir.Type) -> ir.Call:

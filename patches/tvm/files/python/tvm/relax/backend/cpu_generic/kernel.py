@@ -17,6 +17,7 @@
 """A generated kernel that takes the place of some bindings."""
 
 from tvm import ir, relax, tirx
+from tvm.tirx.transform.embedded import EMBEDDED_TENSORS, embedded_name
 from tvm.tirx.transform.lowered import SUBROUTINES
 
 from .builder import Array, KernelBuilder, Subroutine
@@ -55,24 +56,32 @@ class Kernel(KernelBuilder):
         self._outputs.append((ty, self.pointer(str(ty.dtype.dtype), "output")))
         return self._outputs[-1][1]
 
-    def as_call(self) -> ir.Call:
-        """Finish the kernel, and return its `call_tir`. Several results make a tuple."""
+    def as_call(self, embed: bool = False) -> ir.Call:
+        """Finish the kernel, and return its `call_tir`. Several results make a tuple.
+
+        With `embed`, constants become part of the kernel instead of being its arguments.
+        """
         pointers = [*self._inputs.values(), *(array for _, array in self._outputs)]
         subroutine, sizes = self.finish_closure(self._name, pointers)
         types = [ty for ty, _ in self._outputs]
 
+        constants = [x for x in self._inputs if embed and isinstance(x, ir.GenericConst)]
+        names = {x: embedded_name(x.value) for x in constants}
+
         k = KernelBuilder(self.machine)
         inputs = [
-            k.trusted_tensor(element_type(x))
-            if isinstance(x, ir.GenericConst)
-            else _tensor(k, x.ty)
+            k.external(names[x], element_type(x)) if x in names else _tensor(k, x.ty)
             for x in self._inputs
         ]
         scalars = [k.scalar(ir.Var("size", size.ty)) for size in sizes]
         k.call(subroutine, *inputs, *(_tensor(k, ty) for ty in types), *scalars)
-        entry = k.finish().with_attr(_SUBROUTINE, subroutine.name)
+        if constants:
+            entry = k.finish().with_attr(EMBEDDED_TENSORS, {names[x]: x.value for x in constants})
+        else:
+            entry = k.finish().with_attr(_SUBROUTINE, subroutine.name)
+        arguments = [x for x in self._inputs if x not in names] + sizes
         function = self.graph.builder.add_func(entry, self._name)
-        return relax.call_tir(function, ir.Tuple([*self._inputs, *sizes]), types)
+        return relax.call_tir(function, ir.Tuple(arguments), types)
 
 
 def subroutine_of(function: ir.BaseFunc) -> Subroutine | None:

@@ -17,27 +17,41 @@
 """Joins each run of kernels into one, so that the VM neither calls them nor allocates for them."""
 
 import math
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import tvm_ffi
 
-from tvm import DataType, ir, relax, sym, tirx
+from tvm import DataType, ir, relax, tirx
 from tvm.ir.transform import Pass, PassContext, module_pass
 from tvm.target import Target
 
 from .builder import Array, Int, Subroutine, divide_up, int64
-from .graph import Graph, element_type, operator_name, same_size, shape_of
+from .graph import Graph, as_int, element_type, operator_name, same_size, shape_of
 from .kernel import Kernel, subroutine_of
 from .machine import Machine
 from .rewriting import rewrite_graphs
 
 _ALIGNMENT = 64
+# Code reaches only the data that is within 2 GB of it.
+_MOST_EMBEDDED_BYTES = 2**30
 # Tensors share memory with others of about their size. This stands in for each unknown dim.
-_TYPICAL_DIM = 48
+_TYPICAL_DIM = 64
+_ARITHMETIC: dict[type, Callable[[int, int], int]] = {
+    tirx.Add: operator.add,
+    tirx.Sub: lambda a, b: max(a - b, 1),
+    tirx.Mul: operator.mul,
+    tirx.FloorDiv: lambda a, b: a // max(b, 1),
+    tirx.Min: min,
+    tirx.Max: max,
+}
 
 
 def LinkKernels(target: Target) -> Pass:
     """Replace consecutive calls of generated kernels by one call, which has one workspace.
+
+    The kernels' constants become read-only data of the library.
 
     Parameters
     ----------
@@ -52,22 +66,31 @@ def LinkKernels(target: Target) -> Pass:
 
     @module_pass(opt_level=0, name="relax.cpu.LinkKernels")
     def _pass(mod: ir.IRModule, _ctx: PassContext) -> ir.IRModule:
-        return rewrite_graphs(mod, Machine.of(target), lambda graph: _link(graph, mod))
+        embed = _constant_bytes(mod) <= _MOST_EMBEDDED_BYTES
+        return rewrite_graphs(mod, Machine.of(target), lambda graph: _link(graph, mod, embed))
 
     return _pass
 
 
-def _link(graph: Graph, mod: ir.IRModule) -> None:
+def _constant_bytes(mod: ir.IRModule) -> int:
+    constants: set[ir.GenericConst] = set()
+    for func in mod.functions.values():
+        if isinstance(func, relax.Function):
+            tvm_ffi.structural_walk(func.body, (ir.GenericConst, constants.add))
+    return sum(_guess(_bytes(x.ty)) for x in constants if isinstance(x.ty, relax.TensorType))
+
+
+def _link(graph: Graph, mod: ir.IRModule, embed: bool) -> None:
     """A run goes on until something else needs one of its results, or may write to a tensor."""
     order: list[relax.Var] = []
     run = _Run(graph)
     for var in graph.visit():
         if not run.add(var, mod):
             if graph.may_write(var) or any(x in run.members for x in graph.operands(var)):
-                order += run.finish()
+                order += run.finish(embed)
                 run = _Run(graph)
             order.append(var)
-    graph.reorder(order + run.finish())
+    graph.reorder(order + run.finish(embed))
 
 
 @dataclass(eq=False)
@@ -78,10 +101,6 @@ class _Storage:
     first_step: int
     last_step: int
     names: list[relax.Var] = field(default_factory=list)
-
-    @property
-    def bytes(self) -> Int:
-        return math.prod(self.ty.shape.values) * DataType(str(self.ty.dtype.dtype)).itemsize
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +167,7 @@ class _Run:
         self.members[var] = storage
         storage.names.append(var)
 
-    def finish(self) -> list[relax.Var]:
+    def finish(self, embed: bool) -> list[relax.Var]:
         """Bind the members that are needed elsewhere to the results of one call. List all anew."""
         graph = self._graph
         needed = [
@@ -161,7 +180,7 @@ class _Run:
                 types.setdefault(storage, storage.ty if isinstance(held, list) else var.ty)
         if not types:
             return list(self.members)
-        results = graph.emit(self._kernel(types).as_call(), "run")
+        results = graph.emit(self._kernel(types).as_call(embed), "run")
         tensors = dict(zip(types, graph.fields(results) if len(types) > 1 else [results]))
 
         def view(storage: _Storage, ty: relax.TensorType) -> relax.Expr:
@@ -197,7 +216,7 @@ def _has_dims(var: relax.Var) -> bool:
 
 def _workspace(k: Kernel, storages: list[_Storage]) -> dict[_Storage, Array]:
     """Put tensors that are never alive together in one slot, which fits the largest of them."""
-    guesses = {storage: _guess(storage.bytes) for storage in storages}
+    guesses = {storage: _guess(_bytes(storage.ty)) for storage in storages}
     slots: list[list[_Storage]] = []
     for storage in sorted(storages, key=guesses.__getitem__, reverse=True):
         free = (slot for slot in slots if not any(_overlap(storage, other) for other in slot))
@@ -211,11 +230,17 @@ def _workspace(k: Kernel, storages: list[_Storage]) -> dict[_Storage, Array]:
     for slot in slots:
         offsets.update(dict.fromkeys(slot, end))
         size = int64(0)
-        for key in dict.fromkeys(tvm_ffi.StructuralKey(int64(storage.bytes)) for storage in slot):
+        for key in dict.fromkeys(
+            tvm_ffi.StructuralKey(int64(_bytes(storage.ty))) for storage in slot
+        ):
             size = k.let(tirx.max(size, key.key))
         end = k.let(end + divide_up(size, _ALIGNMENT) * _ALIGNMENT)
     workspace = k.scratch(end, "uint8", "workspace") if slots else None
     return {storage: workspace.at(offset) for storage, offset in offsets.items() if workspace}
+
+
+def _bytes(ty: relax.TensorType) -> Int:
+    return math.prod(ty.shape.values) * DataType(str(ty.dtype.dtype)).itemsize
 
 
 def _overlap(a: _Storage, b: _Storage) -> bool:
@@ -223,6 +248,8 @@ def _overlap(a: _Storage, b: _Storage) -> bool:
 
 
 def _guess(size: Int) -> int:
-    typical = tvm_ffi.structural_map(int64(size), (ir.Var, lambda var: int64(_TYPICAL_DIM)))
-    simplified = sym.Analyzer().simplify(typical)
-    return simplified.value if isinstance(simplified, tirx.IntImm) else 0
+    size = as_int(size)
+    if isinstance(size, int):
+        return size
+    combine = _ARITHMETIC.get(type(size))
+    return combine(_guess(size.a), _guess(size.b)) if combine else _TYPICAL_DIM

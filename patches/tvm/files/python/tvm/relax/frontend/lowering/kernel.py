@@ -68,7 +68,8 @@ def emit_kernel(
         with IRBuilder() as builder:
             with T.seq_scope():
                 body(*map(Flat, [*buffers, *outputs]))
-            return builder.get()
+            # The scope is a pragma, which the code generator would warn of.
+            return builder.get().body
 
     def declare(dims: Any, element: str) -> tirx.Buffer:
         return tirx.decl_buffer(list(map(scalars.to_expr, dims)), element, name, layout=None)

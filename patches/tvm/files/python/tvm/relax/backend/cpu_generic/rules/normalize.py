@@ -25,7 +25,7 @@ from tvm.relax import op
 
 from .. import elementwise
 from ..builder import Int
-from ..graph import Graph, constant, element_type, operator_name, reduced_axes, shape_of
+from ..graph import Graph, constant, element_type, operator_name, reduced_axes, reshaped, shape_of
 from ..rewriting import Stage, rule
 
 
@@ -80,7 +80,7 @@ def group_norm(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None
     others = [int(axis) % len(shape) for axis in call.attrs.axes]
     axes = [channel + 1, *(axis + (axis > channel) for axis in others)]
     split = [groups, shape[channel] // groups]
-    x = _widened(graph, op.reshape(call.args[0], shape[:channel] + split + shape[channel + 1 :]))
+    x = _widened(graph, reshaped(call.args[0], shape[:channel] + split + shape[channel + 1 :]))
     spread = split + [1] * (len(shape) - channel - 1)
     result = _normalized(graph, call, _centered(graph, x, axes), axes, spread)
     return op.reshape(_narrowed(result, var), var.ty.shape)
@@ -98,7 +98,7 @@ def _normalized(
     result = op.multiply(x, op.rsqrt(op.add(mean_square, _scalar(call.attrs.epsilon, x))))
     # The legalized operators apply both vectors too, whatever `center` and `scale` say.
     for combine, vector in zip((op.multiply, op.add), call.args[1:]):
-        result = combine(result, _widened(graph, op.reshape(vector, spread)))
+        result = combine(result, _widened(graph, reshaped(vector, spread)))
     return result
 
 

@@ -32,6 +32,7 @@ from ..graph import (
     operator_name,
     permutation,
     reduced_axes,
+    reshaped,
     same_shape,
     shape_of,
     typed,
@@ -88,7 +89,7 @@ def stack(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     """Concatenate along a new axis."""
     axis, shape = int(call.attrs.axis or 0), shape_of(var)
     shape[axis] = 1
-    return op.concat([op.reshape(x, shape) for x in graph.fields(call.args[0])], axis)
+    return op.concat([reshaped(x, shape) for x in graph.fields(call.args[0])], axis)
 
 
 @rule(Stage.SIMPLIFY, "max", "min", "sum")
@@ -116,7 +117,7 @@ def repeat(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     else:
         axis = len(shape) if call.attrs.axis is None else call.attrs.axis % rank + 1
         narrow, wide = ([*shape[:axis], n, *shape[axis:]] for n in (1, call.attrs.repeats))
-    return op.reshape(op.broadcast_to(op.reshape(x, narrow), wide), var.ty.shape)
+    return op.reshape(op.broadcast_to(reshaped(x, narrow), wide), var.ty.shape)
 
 
 @rule(Stage.SIMPLIFY, "full", "full_like", "ones", "ones_like", "zeros", "zeros_like")
@@ -175,7 +176,7 @@ def batch_norm(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None
 
 def along(vector: relax.Expr, axis: int, rank: int) -> relax.Expr:
     """Return a vector that broadcasts along one axis of a tensor of some rank."""
-    return op.reshape(vector, shape_of(vector) + [1] * (rank - 1 - axis % rank))
+    return reshaped(vector, shape_of(vector) + [1] * (rank - 1 - axis % rank))
 
 
 def _same(graph: Graph, var: relax.Var, x: relax.Expr) -> relax.Expr | None:
