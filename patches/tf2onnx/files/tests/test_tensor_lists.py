@@ -94,6 +94,9 @@ class TensorListTests(FunctionTestBase):
         model = self.check_function(lambda x: tf.map_fn(tf.sin, x), [[None, 3]], [random(4, 3)], opset=9)
         self.assertFalse({"Pad", "Expand"} & set(op_types(model)))
 
+    def test_elements_of_unknown_rank(self):
+        self.check_function(lambda x: tf.map_fn(lambda row: tf.squeeze(row), x), [[None] * 3], [random(4, 3, 2)])
+
     def test_loop_without_steps(self):
         def func(x, n):
             rows = tf.TensorArray(tf.float32, 2).write(0, x)

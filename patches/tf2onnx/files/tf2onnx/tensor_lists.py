@@ -7,7 +7,7 @@ tf2onnx.tensor_lists - follow each TensorList through a program, and find the sh
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tf2onnx import tf_nodes, validation
+from tf2onnx import tf_nodes
 from tf2onnx.graph import Graph, Node
 from tf2onnx.program import Program
 
@@ -59,8 +59,8 @@ class TensorList:
     def is_read_only(self) -> bool:
         return not self.of_type(*_UPDATES) and all(node.type == "TensorListFromTensor" for node in self.creators)
 
-    def element_shape(self) -> list[int]:
-        """The sizes that all elements have, with -1 for the others."""
+    def element_shape(self) -> list[int] | None:
+        """The sizes that all elements have, with -1 for the others. None unless they have one known rank."""
         declared = [tf_nodes.constant(node.graph, node.input[_CREATORS[node.type]]) for node in self.creators]
         stored = []
         for node in self.of_type(*_STORES):
@@ -69,10 +69,7 @@ class TensorList:
             stored.append(None if shape is None else shape[outer_axes:])
         known = [shape for shape in declared + stored if isinstance(shape, list)]
         if len({len(shape) for shape in known}) != 1:
-            cause = "the elements of a list must have one known rank; give the TensorArray an element_shape"
-            raise validation.ConversionError(
-                [validation.describe(node.name, node.type, cause) for node in self.creators]
-            )
+            return None
 
         def common(shapes: list, axis: int) -> int:
             sizes = {shape[axis] if isinstance(shape, list) else -1 for shape in shapes}
@@ -83,7 +80,7 @@ class TensorList:
     def is_ragged(self) -> bool:
         """Whether elements of different shapes may be read. TensorFlow only stacks elements of one shape."""
         readers = self.of_type("TensorListGetItem", "TensorListPopBack", "TensorListGather", "TensorListConcatV2")
-        return bool(readers) and not self.is_read_only and -1 in self.element_shape()
+        return bool(readers) and not self.is_read_only and -1 in (self.element_shape() or [])
 
 
 def _links(program: Program, node: Node) -> Iterator[list[Place]]:

@@ -18,8 +18,12 @@ Vector = str | list
 
 class Layout(NamedTuple):
     dtype: int
-    element_shape: list[int]
+    element_shape: list[int] | None
     is_ragged: bool
+
+    @property
+    def shape(self) -> list[int] | None:
+        return None if self.element_shape is None else [-1, *self.element_shape]
 
 
 class Dense(NamedTuple):
@@ -35,8 +39,21 @@ class Dense(NamedTuple):
 class DenseListBuilder(NodeBuilder):
     def __init__(self, node: Node, layout: Layout) -> None:
         super().__init__(node.graph, node.name)
-        self.layout, self.rank = layout, len(layout.element_shape)
-        self.element_axes = list(range(1, self.rank + 1))
+        self.layout = layout
+
+    @property
+    def element_shape(self) -> list[int]:
+        if self.layout.element_shape is None:
+            raise ValueError("the elements must have one known rank; give the TensorArray an element_shape")
+        return self.layout.element_shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.element_shape)
+
+    @property
+    def element_axes(self) -> list[int]:
+        return list(range(1, self.rank + 1))
 
     def vector(self, scalar: str) -> Vector:
         value = tf_nodes.constant(self.graph, scalar)
@@ -57,7 +74,7 @@ class DenseListBuilder(NodeBuilder):
 
     def reserve(self, length: Vector, element_shape: str) -> Dense:
         """A list of zeros. `length` is a vector of one element."""
-        sizes: Vector = [max(size, 0) for size in self.layout.element_shape]
+        sizes: Vector = [max(size, 0) for size in self.element_shape]
         if tf_nodes.constant(self.graph, element_shape) is None and self.graph.get_rank(element_shape) == 1:
             sizes = self.at_least_zero(self.cast(element_shape))
         zero = np.zeros((), utils.map_onnx_to_numpy_type(self.layout.dtype))
@@ -80,7 +97,7 @@ class DenseListBuilder(NodeBuilder):
         self.require_opset(11, "writing to a TensorArray in any but the simplest order")
         new = self.from_tensor(rows)
         length = self.op("Add", self.largest(indices, [-1]), 1) if grows else [0]
-        if -1 in self.layout.element_shape:
+        if -1 in self.element_shape:
             items = self.grow(items, length, self.dims(rows, *self.element_axes))
             if self.layout.is_ragged or may_be_empty:
                 rows = self.extend(rows, self.rank + 1, self.concat([0], self.dims(items.rows, *self.element_axes)))

@@ -46,7 +46,7 @@ def _collect(loop: WhileLoop, variable: int, write: Node, tensor_list: TensorLis
     before, after = loop.node.input[variable], loop.node.output[variable]
     users, shape = graph.find_output_consumers(after), tensor_list.element_shape()
     fills_list = _fills_list(loop, variable, write)
-    element_shape = b.tensor(np.array(shape, np.int32))
+    element_shape = b.tensor(np.array(-1 if shape is None else shape, np.int32))
 
     def make(
         op_type: str, *inputs: str, dtype: int = TensorProto.UNDEFINED, shape: list | None = None, **attr: int
@@ -59,7 +59,9 @@ def _collect(loop: WhileLoop, variable: int, write: Node, tensor_list: TensorLis
     # The handler of While makes a scan output of a list that is still there when it runs.
     empty = make("TensorListReserve", element_shape, b.tensor(0), is_scan_output=1)
     graph.replace_input(loop.node, before, empty, variable)
-    rows = make("TensorListStack", after, element_shape, dtype=tensor_list.dtype, shape=[-1, *shape])
+    rows = make(
+        "TensorListStack", after, element_shape, dtype=tensor_list.dtype, shape=None if shape is None else [-1, *shape]
+    )
     if fills_list:
         filled = make("TensorListFromTensor", rows, element_shape)
     else:

@@ -28,7 +28,7 @@ class _Lowering:
     def run(self) -> None:
         for graph, tensor in self.list.places:
             graph.set_dtype(tensor, self.layout.dtype)
-            graph.set_shape(tensor, [-1, *self.layout.element_shape])
+            graph.set_shape(tensor, self.layout.shape)
         if self.layout.is_ragged:
             self._add_shapes()
         for node in self.list.nodes:
@@ -43,6 +43,7 @@ class _Lowering:
 
     def _add_shapes(self) -> None:
         """Give every tensor of the list a twin, and pass it along wherever the list is passed."""
+        shape = [-1, len(self.layout.element_shape or [])]
         for node in self.list.nodes:
             graph, twins = node.graph, self._twins(node.graph, node.output)
             if functions := self.program.callees(node):
@@ -50,7 +51,7 @@ class _Lowering:
                 node.output = node.output + twins
                 for function in functions.values():
                     for name in self._twins(function, function.input_names):
-                        function.add_graph_input(name, TensorProto.INT64, [-1, len(self.layout.element_shape)])
+                        function.add_graph_input(name, TensorProto.INT64, shape)
                     function.outputs += self._twins(function, function.outputs)
             elif node.type in FORWARDERS:
                 inputs = [_shapes_name(name) if (graph, name) in self.places else name for name in node.input]
@@ -61,7 +62,7 @@ class _Lowering:
                 graph.make_node("Identity", [], outputs=twins, infer_shape_dtype=False)
         for graph, tensor in self.list.places:
             graph.set_dtype(_shapes_name(tensor), TensorProto.INT64)
-            graph.set_shape(_shapes_name(tensor), [-1, len(self.layout.element_shape)])
+            graph.set_shape(_shapes_name(tensor), shape)
 
     def _lower(self, node: Node) -> None:
         graph, b = node.graph, DenseListBuilder(node, self.layout)
@@ -77,7 +78,7 @@ class _Lowering:
         if isinstance(results[0], Dense) and results[0].shapes:
             graph.replace_inputs(graph.get_node_by_output(_shapes_name(node.output[0])), [results[0].shapes])
         elif node.type == "TensorListGetItem" and node.output_shapes[0] is None:
-            graph.set_shape(node.output[0], list(self.layout.element_shape))
+            graph.set_shape(node.output[0], self.layout.element_shape and list(self.layout.element_shape))
         b.replace(node, *(result.rows if isinstance(result, Dense) else result for result in results))
 
 
