@@ -26,6 +26,7 @@ import tvm
 import tvm.testing
 from tvm import relax
 from tvm.relax import op
+from tvm.relax.backend.cpu_generic.loops.testing import scan, weights
 from tvm.relax.backend.cpu_generic.pipeline import kernel_passes
 from tvm.relax.backend.cpu_generic.testing import build, noise, operators
 from tvm.relax.frontend.lowering import recurrent, slicing
@@ -35,11 +36,6 @@ from tvm.relax.frontend.lowering.testing import trace
 from tvm.relax.frontend.lowering.values import const, dims, from_scalars
 
 HOST = tvm.target.Target.from_device("cpu")
-
-
-def weights(*shape, seed=0, dtype="float32"):
-    values = np.random.default_rng([seed, *shape]).standard_normal(shape) / shape[0] ** 0.5
-    return const(values, dtype)
 
 
 def is_compiled(body, *signatures):
@@ -59,22 +55,6 @@ def check(body, signatures, *feeds, target=None, tolerance=2e-5):
     reference = build(body, *signatures, target="llvm", pipeline="default_build")
     for feed in feeds:
         assert_close(run(*feed), reference(*feed), tolerance)
-
-
-def scan(cell, *widths):
-    """A function of [time, batch, inputs] that returns the final states and every first one."""
-
-    def body(bb, x, *others):
-        def step(number, state, rows):
-            following = [bb.emit(value) for value in cell(bb, number, *rows, *state, *others)]
-            return following, following[:1]
-
-        dtype = x.ty.dtype.dtype
-        initial = [bb.emit(op.zeros([dims(bb, x)[1], width], dtype)) for width in widths]
-        final, stacked = loop(bb, step, initial, scanned=[x])
-        return [*final, *stacked]
-
-    return body
 
 
 def layer(bb, kind, x, units, seed=0, **options):

@@ -16,8 +16,8 @@
 # under the License.
 """Compiles a loop whose state keeps its shape to one kernel.
 
-`scope`, `views` and `reader` describe the loop's step as a `cell`. `plan` orders the cell's
-work, and `emitter` writes it, with the help of `products` and `crew`.
+`calls` describes a call of a loop as a `cell`: `scope` tells what each variable of the step is,
+`describe` finds the batch, and `reader` reads the operators, through `views`. `plan` orders the
+cell's work. `emitter` gives out the rows to each `crew` of threads, `steps` writes what a thread
+does with them, and `products` and `passes` write the arithmetic.
 """
-
-from .transform import CompileLoops

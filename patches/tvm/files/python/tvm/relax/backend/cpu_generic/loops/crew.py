@@ -33,8 +33,9 @@ _ARRIVALS, _LAST = range(2)
 # It remembers the first of these too, since reading a line that others read is slow. It also
 # counts the meetings at which it had to wait long, and notes whether the crew goes on.
 _MEETINGS, _STALLS, _GOES_ON = range(3)
-# Past this many looks at a signal, its thread has probably lost its core.
-_PATIENCE = 1 << 17
+# Past this many looks at a signal, besides the lead that one member may have over another, the
+# signal's thread has probably lost its core.
+_PATIENCE = 1 << 15
 _THREAD_SPAN = 1 << 30
 
 # TIR has no atomic operations for CPUs.
@@ -99,7 +100,7 @@ class Crew:
         Whether the crew is a relay.
 
     work : Int
-        About how many cycles lie between two meetings, at most.
+        About how many cycles a step would take one thread.
     """
 
     def __init__(
@@ -113,7 +114,7 @@ class Crew:
     ) -> None:
         self._k, self._signals, self._member, self._members = k, signals, member, members
         self.is_relay, self._leads = is_relay, k.let(member < 1)
-        self._patience = k.let(work + _PATIENCE)
+        self._work = k.let(work)
         self._together = k.variable(members > 1, "together")
         self._notes = k.scratch(3, "int64", "notes")
         for note in (_MEETINGS, _STALLS):
@@ -152,12 +153,13 @@ class Crew:
 
         return current
 
-    def meet(self, condition: ir.Expr) -> None:
-        """Wait until the whole crew is here, and see what it has written."""
+    def meet(self, condition: ir.Expr, steps: Int) -> None:
+        """Wait until the whole crew is here, and see what it wrote for some steps."""
         k = self._k
         with k.when(condition):
             who = self._signals, self._member, self._members
-            k.call(_meeting(k.machine), *who, self._patience, self._notes)
+            lead = self._work * steps // tirx.Select(self.is_relay, int64(1), int64(4))
+            k.call(_meeting(k.machine), *who, _PATIENCE + lead, self._notes)
             self._together.set(k.load(self._notes, _GOES_ON) > 0)
 
 
@@ -185,7 +187,7 @@ def _meeting(machine: Machine) -> Subroutine:
         )
 
     number, stalls = k.let(k.load(notes, _MEETINGS) + 1), k.load(notes, _STALLS)
-    goes_on = k.variable(tirx.Or(member > 0, stalls <= 2 + number // 64))
+    goes_on = k.variable(tirx.Or(member > 0, stalls <= 2 + number // 16))
     with k.when(tirx.Not(goes_on.get())):
         signal(_LAST, number)
     signal(_ARRIVALS, number)

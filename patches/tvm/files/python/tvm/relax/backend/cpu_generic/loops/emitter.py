@@ -86,7 +86,7 @@ class _Loop:
             leader = k.let(number * members)
             signals, work = (
                 scratch.signals.at(leader * SIGNAL_SIZE),
-                self._costs.step(slots) * block,
+                self._costs.step(slots),
             )
             crew = Crew(k, signals, k.let(thread - leader), members, is_relay, work)
             buffers = scratch.part(k, number, slot, slots)

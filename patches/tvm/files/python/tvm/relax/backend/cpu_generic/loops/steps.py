@@ -114,7 +114,7 @@ class Steps:
                     for round_ in plan.recurrent:
                         self._fetch_shared(round_, start.after(step))
                         self._round(round_, start.after(step))
-            crew.meet(crew.relays())
+            crew.meet(crew.relays(), block)
         with k.when(crew.takes_steps()):
             self._round(plan.exit, _Time(count, int64(0)))
 
@@ -132,7 +132,7 @@ class Steps:
                 memory = functools.partial(self._memory, time.after(later), row)
                 RowPass(k, memory, position, round_.stored, plan.sources).emit(stores, begin, end)
         if round_.groups or round_.passes:
-            self._crew.meet(self._crew.splits())
+            self._crew.meet(self._crew.splits(), steps)
 
     def _multiply(self, group: Group, time: _Time, steps: Int) -> None:
         k, source, target = self._k, group.source_buffer, group.target
