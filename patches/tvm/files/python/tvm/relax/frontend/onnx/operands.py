@@ -22,7 +22,7 @@ from typing import Any, TypeVar
 from tvm.relax import Expr, ShapeExpr, op
 from tvm.tirx import Select
 
-from ..lowering import Builder, Condition, Int, conform, dims, ints, scalars
+from ..lowering import Builder, Condition, Int, axis_index, conform, dims, ints, rank, scalars
 from ..lowering.broadcasting import broadcast_to
 from ..lowering.slicing import checked_index
 
@@ -130,3 +130,11 @@ def stretched(bb: Builder, x: Expr, target: Expr) -> Expr:
     if len(own) <= len(shape) and all(scalars.same(a, 1) or scalars.same(a, b) for a, b in pairs):
         return x
     return broadcast_to(bb, x, [1 if scalars.same(a, 1) else b for a, b in pairs])
+
+
+def moved_axis(bb: Builder, x: Expr, source: int, target: int) -> Expr:
+    """The tensor with one axis in another place."""
+    ndim = rank(bb, x)
+    order = list(range(ndim))
+    order.insert(axis_index(target, ndim), order.pop(axis_index(source, ndim)))
+    return x if order == sorted(order) else bb.emit(op.permute_dims(x, order))

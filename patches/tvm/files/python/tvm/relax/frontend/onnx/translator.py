@@ -29,7 +29,7 @@ from tvm import relax
 
 from .. import lowering
 from ..lowering.evaluation import LARGEST_SYMBOLIC_TENSOR
-from . import functions, protos
+from . import containers, functions, protos
 from .registry import operators
 
 Rest = Callable[[Sequence[Any]], list[Any]]
@@ -143,13 +143,13 @@ class Translator:
         known = {
             name: self._setting(value)
             for name, value in values.items()
-            if value.ty.dtype == "int64" and value.ty.ndim <= 1 and _size(value) <= _LONGEST_SHAPE
+            if value in self._kept and value.ty.dtype == "int64"
+            if value.ty.ndim <= 1 and _size(value) <= _LONGEST_SHAPE
         }
         outputs = [value.name for value in graph.output]
-        results = self.walk(graph.node, _Scope(opset).child(values | known), outputs, list)
-        for name, value in zip(outputs, results):
-            if not isinstance(value, relax.Expr):
-                raise ValueError(f"The graph's output {name!r} is an empty optional")
+        inputs = {i.name: containers.unpack(self._bb, values[i.name], i.type) for i in graph.input}
+        results = self.walk(graph.node, _Scope(opset).child(values | inputs | known), outputs, list)
+        results = [containers.pack(self._bb, *output) for output in zip(results, outputs)]
         if len(results) > 1:
             return relax.Tuple(results)
         # The last operator binds the output itself, and needs no copy.

@@ -17,10 +17,13 @@
 """Convolutions."""
 
 from collections.abc import Sequence
+from operator import mul
+from typing import Any
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, conform, dims, windows
+from ...lowering import Builder, conform, dims, scalars, windows
+from ...lowering.transposed_conv import conv_transpose, full_size
 from ..registry import operator
 from ..windows import window_padding
 
@@ -60,3 +63,38 @@ def convolve(
         bb, x, weight, strides=strides, dilations=dilations, padding=padding, groups=group
     )
     return _add_bias(bb, result, bias)
+
+
+@operator("ConvTranspose")
+def _conv_transpose(
+    bb: Builder,
+    x: Expr,
+    weight: Expr,
+    bias: Expr | None = None,
+    *,
+    auto_pad: str = "NOTSET",
+    dilations: Sequence[int] | None = None,
+    group: int = 1,
+    kernel_shape: Sequence[int] | None = None,
+    output_padding: Sequence[int] | None = None,
+    output_shape: Sequence[int] | None = None,
+    pads: Sequence[int] | None = None,
+    strides: Sequence[int] | None = None,
+) -> Expr:
+    weight = _with_kernel(bb, weight, kernel_shape)
+    sizes, kernel = dims(bb, x)[2:], dims(bb, weight)[2:]
+    ones = [1] * len(sizes)
+    strides, dilations = strides or ones, dilations or ones
+    padding = window_padding(auto_pad, pads, len(sizes))
+    crops = None if isinstance(padding, str) else padding
+    if output_shape or padding in ("same", "same_lower"):
+        wanted = output_shape[-len(sizes) :] if output_shape else map(mul, sizes, strides)
+        whole = map(full_size, sizes, kernel, strides, dilations)
+        crops = []
+        for size, more, target in zip(whole, output_padding or [0] * len(sizes), wanted):
+            surplus = scalars.simplify(size + more - target)
+            excess = scalars.maximum(surplus, 0)
+            before = scalars.floordiv(excess + int(padding != "same"), 2)
+            crops.append((before, (surplus if output_shape else excess) - before))
+    options: Any = {"strides": strides, "dilations": dilations, "output_padding": output_padding}
+    return _add_bias(bb, conv_transpose(bb, x, weight, crops=crops, groups=group, **options), bias)

@@ -25,6 +25,9 @@ from tvm.relax import Expr, op
 from ...lowering import Builder, cast, const, constant, creation, dims, dtype_of, scalars
 from ...lowering.broadcasting import broadcast_to
 from ...lowering.numeric import like
+from ...lowering import conform, from_scalars, integer
+from ...lowering.one_hot import one_hot
+from ...lowering.slicing import select
 from ..operands import choice, shape_of_rank, vector
 from ..protos import dtype_name
 from ..registry import operator
@@ -80,3 +83,14 @@ def _trilu(bb: Builder, data: Expr, k: Expr | None = None, *, upper: int = 1) ->
         return (op.triu if upper else op.tril)(data, int(fixed))
     keeps = (op.greater_equal if upper else op.less_equal)(_diagonals(bb, data), offset)
     return op.where(keeps, data, like(data, 0))
+
+
+@operator("OneHot", settings=["depth", "values"])
+def _one_hot(bb: Builder, indices: Expr, depth: Expr, values: Expr, *, axis: int = -1) -> Expr:
+    count = integer(bb, cast(bb, depth, "int64"))
+    values = conform(bb, values, [2], "its values must be an off and an on")
+    indices = cast(bb, indices, "int64")
+    wrapped = op.add(indices, from_scalars(bb, count))
+    indices = op.where(op.less(indices, const(0, "int64")), wrapped, indices)
+    off, on = (select(bb, values, 0, index) for index in range(2))
+    return one_hot(bb, indices, count, on, off, dtype_of(values), axis)

@@ -27,6 +27,7 @@ from ...lowering.branch import Value
 from ...lowering.loop import loop
 from ...lowering.reshaping import reshape
 from ...lowering.slicing import slice_axes
+from ..operands import moved_axis
 from ..registry import operator
 from ..translator import Body
 
@@ -92,7 +93,7 @@ def _scan(
 
         axes = scan_input_axes or [0] * num_scan_inputs
         scanned = [
-            turned(_move_axis(bb, x, axis, 0), direction)
+            turned(moved_axis(bb, x, axis, 0), direction)
             for x, axis, direction in zip(operands[carried:], axes, backward, strict=True)
         ]
         final, stacked = loop(bb, step, operands[:carried], scanned=scanned, reverse=reverse)
@@ -100,7 +101,7 @@ def _scan(
         placed = zip(
             stacked, scan_output_axes or zeros, scan_output_directions or zeros, strict=True
         )
-        return final + [_move_axis(bb, turned(x, way), 0, axis) for x, axis, way in placed]
+        return final + [moved_axis(bb, turned(x, way), 0, axis) for x, axis, way in placed]
 
     if opset > 8:
         return scan(inputs)
@@ -108,10 +109,3 @@ def _scan(
         raise NotImplementedError("sequence_lens, which only opset 8 has, is not supported")
     # In opset 8, every input has a batch axis in front.
     return loop(bb, lambda _, __, rows: ([], scan(rows)), [], scanned=inputs[1:])[1]
-
-
-def _move_axis(bb: Builder, x: Expr, source: int, target: int) -> Expr:
-    ndim = rank(bb, x)
-    order = list(range(ndim))
-    order.insert(axis_index(target, ndim), order.pop(axis_index(source, ndim)))
-    return x if order == sorted(order) else bb.emit(op.permute_dims(x, order))

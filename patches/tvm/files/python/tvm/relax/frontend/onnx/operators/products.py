@@ -19,6 +19,7 @@
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, broadcasting
+from ...lowering.einsum import einsum
 from ...lowering.numeric import like
 from ..operands import shape_of_rank, stretched
 from ..registry import operator
@@ -54,3 +55,8 @@ def _gemm(
     return op.add(
         product, stretched(bb, c if beta == 1 else op.multiply(c, like(c, beta)), product)
     )
+
+
+@operator("Einsum")
+def _einsum(bb: Builder, *inputs: Expr, equation: str) -> Expr:
+    return einsum(bb, equation, inputs)
