@@ -21,12 +21,8 @@ import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
-from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
-
+from tvm.relax.frontend.onnx.testing import assert_close, build, check, parse
 
 X = np.float32([-np.inf, -1, 0.5, 2, np.inf])
 
@@ -41,7 +37,9 @@ X = np.float32([-np.inf, -1, 0.5, 2, np.inf])
     ],
 )
 def test_infinities(call, result):
-    check(parse(f"(float[N] x) => ({result}[] y) {{ y = {call} }}", 26 if "Bit" in call else 18), [X])
+    check(
+        parse(f"(float[N] x) => ({result}[] y) {{ y = {call} }}", 26 if "Bit" in call else 18), [X]
+    )
 
 
 def test_selu_in_float16():

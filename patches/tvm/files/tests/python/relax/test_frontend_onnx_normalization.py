@@ -16,16 +16,13 @@
 # under the License.
 """ONNX's normalizations."""
 
-import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
 from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import check, noise, parse
 
 
 def test_layer_normalization_gives_its_statistics_and_broadcasts():
@@ -40,7 +37,9 @@ def test_layer_normalization_stays_one_operator():
     check(model, [noise(3, 4)])
 
 
-@pytest.mark.parametrize("call", ["InstanceNormalization(x, s, s)", "BatchNormalization(x, s, s, s, s)"])
+@pytest.mark.parametrize(
+    "call", ["InstanceNormalization(x, s, s)", "BatchNormalization(x, s, s, s, s)"]
+)
 def test_parameters_must_fit_the_channels(call):
     model = parse(f"(float[N, C, W] x, float[K] s) => (float[] y) {{ y = {call} }}")
     run = check(model, [noise(2, 3, 4), abs(noise(3))])
@@ -48,7 +47,9 @@ def test_parameters_must_fit_the_channels(call):
         run(noise(2, 3, 4), noise(2))
 
 
-@pytest.mark.parametrize("call", ["LpNormalization <p = 1>", "LRN <size = 3>", "Hardmax <axis = 1>"])
+@pytest.mark.parametrize(
+    "call", ["LpNormalization <p = 1>", "LRN <size = 3>", "Hardmax <axis = 1>"]
+)
 def test_symbolic_dims(call):
     check(parse(f"(float[N, C, H, W] x) => (float[] y) {{ y = {call} (x) }}"), [noise(2, 4, 3, 2)])
 

@@ -16,16 +16,12 @@
 # under the License.
 """ONNX's pools."""
 
-import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
-from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import check, noise, parse
 
 
 @pytest.mark.parametrize(
@@ -39,7 +35,9 @@ from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, p
     ],
 )
 def test_a_symbolic_width(body):
-    check(parse(f"(float[1, 2, N] x) => (float[] y) {{ {body} }}"), [noise(1, 2, 5)], [noise(1, 2, 8)])
+    check(
+        parse(f"(float[1, 2, N] x) => (float[] y) {{ {body} }}"), [noise(1, 2, 5)], [noise(1, 2, 8)]
+    )
 
 
 def test_col2im():

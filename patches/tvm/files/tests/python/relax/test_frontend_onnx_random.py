@@ -21,11 +21,8 @@ import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
-from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import build, noise, parse
 
 
 def test_distributions_and_fresh_numbers():

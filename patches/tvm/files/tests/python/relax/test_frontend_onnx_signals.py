@@ -16,16 +16,12 @@
 # under the License.
 """ONNX's Fourier transforms."""
 
-import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
 
-import tvm
-from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
+from tvm.relax.frontend.onnx.testing import check, noise, parse
 
 
 @pytest.mark.parametrize("parts, attributes", [(1, "onesided = 1"), (2, "inverse = 1")])

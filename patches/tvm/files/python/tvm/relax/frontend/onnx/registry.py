@@ -78,8 +78,8 @@ def operator(*names: str, settings: Sequence[str] = ()) -> Callable[[_Function],
 
     It is called with the builder and the node's inputs, with None for one that is left out. An
     attribute goes to the keyword-only parameter of its name or, where later opsets made it an
-    input, to that input as a constant. It may also ask for ``opset``, ``output_count`` and
-    ``rest`` (see :class:`.translator.Finished`).
+    input, to that input as a constant. It may also ask for ``opset``, ``output_count``,
+    ``loop_steps`` and ``rest`` (see :class:`.translator.Finished`).
 
     It returns a value or a list of them. It raises ValueError if the node is invalid, and
     NotImplementedError if it is valid but cannot be translated exactly.

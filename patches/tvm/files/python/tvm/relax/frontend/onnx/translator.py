@@ -62,6 +62,8 @@ class _Scope:
     values: ChainMap[str, Any] = field(default_factory=ChainMap)
     attributes: Mapping[str, onnx.AttributeProto] = field(default_factory=dict)
     depth: int = 0
+    #: The number of the step of each enclosing loop.
+    steps: tuple[lowering.Int, ...] = ()
 
     def child(self, values: Mapping[str, Any]) -> "_Scope":
         return replace(self, values=self.values.new_child(dict(values)))
@@ -80,12 +82,13 @@ class Body:
     _translator: "Translator"
     _scope: _Scope
 
-    def __call__(self, *arguments: Any, rest: Rest = list) -> list[Any]:
+    def __call__(self, *arguments: Any, rest: Rest = list, step: Any = None) -> list[Any]:
         values = {name: lowering.const(array) for name, array in protos.initializers(self.graph)}
         names = [value.name for value in self.graph.input if value.name not in values]
         if len(names) != len(arguments):
             raise ValueError(f"its body has {len(names)} inputs, but is given {len(arguments)}")
-        scope = replace(self._scope, depth=self._scope.depth + 1)
+        steps = self._scope.steps if step is None else (*self._scope.steps, step)
+        scope = replace(self._scope, depth=self._scope.depth + 1, steps=steps)
         scope = scope.child(values | dict(zip(names, arguments)))
         outputs = [value.name for value in self.graph.output]
         return self._translator.walk(self.graph.node, scope, outputs, rest)
@@ -244,7 +247,7 @@ class Translator:
             if a.name != "consumed_inputs"  # A hint of the first opsets.
         }
         context = {"opset": scope.opset, "output_count": len(node.output), "rest": rest}
-        return operator(self._bb, inputs, attributes, context)
+        return operator(self._bb, inputs, attributes, context | {"loop_steps": scope.steps})
 
     def _call_converter(
         self, node: onnx.NodeProto, inputs: list[Any], scope: _Scope, rest: Rest
@@ -264,6 +267,7 @@ class Translator:
             ChainMap(dict.fromkeys(function.input) | dict(zip(function.input, inputs))),
             {a.name: a for a in (*function.attribute_proto, *node.attribute)},
             scope.depth + 1,
+            scope.steps,
         )
         wanted = [name if used else "" for name, used in zip(function.output, node.output)]
         try:

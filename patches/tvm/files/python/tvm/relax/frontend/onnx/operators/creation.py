@@ -22,10 +22,21 @@ import numpy as np
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, cast, const, constant, creation, dims, dtype_of, scalars
+from ...lowering import (
+    Builder,
+    cast,
+    conform,
+    const,
+    constant,
+    creation,
+    dims,
+    dtype_of,
+    from_scalars,
+    integer,
+    scalars,
+)
 from ...lowering.broadcasting import broadcast_to
 from ...lowering.numeric import like
-from ...lowering import conform, from_scalars, integer
 from ...lowering.one_hot import one_hot
 from ...lowering.slicing import select
 from ..operands import choice, shape_of_rank, vector

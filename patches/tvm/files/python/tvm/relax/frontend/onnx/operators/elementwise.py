@@ -21,7 +21,7 @@ import numpy as np
 from tvm import te, tirx
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, conform, dims, dtype_of, require_all, scalars
+from ...lowering import Builder, dims, dtype_of, require_all, scalars
 from ...lowering.creation import full
 from ...lowering.numeric import like
 from ..operands import stretched

@@ -22,10 +22,24 @@ from collections.abc import Callable, Sequence
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, Int, cast, conform, const, dims, dtype_of, integer, ints, scalars
-from ...lowering import constant, require_all, from_scalars, rank, rearrange, sampling
+from ...lowering import (
+    Builder,
+    Int,
+    cast,
+    conform,
+    constant,
+    dims,
+    dtype_of,
+    from_scalars,
+    integer,
+    rank,
+    rearrange,
+    require_all,
+    sampling,
+    scalars,
+)
 from ...lowering.broadcasting import broadcast_to, matmul
-from ...lowering.creation import full, iota, scalar_tensor
+from ...lowering.creation import full, iota
 from ...lowering.numeric import like
 from ...lowering.reshaping import concat, stack
 from ...lowering.resize import Method, Target, resize
@@ -168,7 +182,9 @@ def _affine_grid(bb: Builder, theta: Expr, size: Expr, *, align_corners: int = 0
     return regrouped(bb, moved, [batch, *spatial, count])
 
 
-def _blocks(function: Callable[..., Expr], bb: Builder, x: Expr, *, blocksize: int, mode: str = "DCR") -> Expr:
+def _blocks(
+    function: Callable[..., Expr], bb: Builder, x: Expr, *, blocksize: int, mode: str = "DCR"
+) -> Expr:
     shape_of_rank(bb, x, 4, "input")
     return function(bb, x, blocksize, mode=choice({"DCR": "DCR", "CRD": "CRD"}, mode, "mode"))
 

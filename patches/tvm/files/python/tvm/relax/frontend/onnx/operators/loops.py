@@ -20,9 +20,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tvm.relax import Expr, op
+from tvm.relax import Expr
 
-from ...lowering import Builder, Int, axis_index, const, from_scalars, integer, rank
+from ...lowering import Builder, Int, const, from_scalars, integer, rank
 from ...lowering.branch import Value
 from ...lowering.loop import loop
 from ...lowering.reshaping import reshape
@@ -45,7 +45,9 @@ def _loop(
 
     def step(number: Int, values: list[Value], _: list[Expr]) -> tuple[list[Value], list[Expr]]:
         counter = _shaped(bb, from_scalars(bb, number), number_shape)
-        goes_on, *results = body(counter, const(np.ones(flag_shape, bool)), *values[1:])
+        goes_on, *results = body(
+            counter, const(np.ones(flag_shape, bool)), *values[1:], step=number
+        )
         return [_shaped(bb, goes_on, []), *results[: len(state)]], results[len(state) :]
 
     starts = const(True) if condition is None else _shaped(bb, condition, [])
@@ -87,8 +89,8 @@ def _scan(
             raise ValueError(f"it cannot scan {num_scan_inputs} of {len(operands)} inputs")
         carried = len(operands) - num_scan_inputs
 
-        def step(_: Int, state: list[Value], rows: list[Expr]) -> tuple[list[Value], list[Expr]]:
-            results = body(*state, *rows)
+        def step(i: Int, state: list[Value], rows: list[Expr]) -> tuple[list[Value], list[Expr]]:
+            results = body(*state, *rows, step=i)
             return results[:carried], results[carried:]
 
         axes = scan_input_axes or [0] * num_scan_inputs

@@ -18,8 +18,18 @@
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, axis_index, cast, conform, dims, dtype_of, rank, scalars, windows
-from ...lowering import fold
+from ...lowering import (
+    Builder,
+    axis_index,
+    cast,
+    conform,
+    dims,
+    dtype_of,
+    fold,
+    rank,
+    scalars,
+    windows,
+)
 from ...lowering.creation import full
 from ...lowering.numeric import like, widened
 from ...lowering.one_hot import one_hot

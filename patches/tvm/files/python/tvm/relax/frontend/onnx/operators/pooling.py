@@ -131,10 +131,9 @@ def _first_peaks(
 
 def _column_major(places: te.Tensor, spatial: list[Int]) -> te.Tensor:
     def element(*index: tirx.Expr) -> tirx.Expr:
-        rest, backward = places(*index), []
-        for size in reversed(spatial):
-            rest, backward = rest // size, [*backward, rest % size]
-        return rest * math.prod(spatial) + _flat(backward, spatial[::-1])
+        place, area = places(*index), math.prod(spatial)
+        point = [place // math.prod(spatial[k + 1 :]) % size for k, size in enumerate(spatial)]
+        return place // area * area + _flat(point[::-1], spatial[::-1])
 
     return te.compute(places.shape, element, name="column_major")
 

@@ -20,9 +20,8 @@ from typing import Any
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, axis_index, cast, conform, const, dims, dtype_of, rank, scalars
+from ...lowering import Builder, axis_index, cast, dims, dtype_of, rank
 from ...lowering.broadcasting import elementwise, matmul
-from ...lowering.creation import iota
 from ...lowering.numeric import like, type_limits
 from ..operands import regrouped
 from ..registry import operator

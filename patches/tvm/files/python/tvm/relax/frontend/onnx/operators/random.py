@@ -22,12 +22,10 @@ import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import onnx
-
 from tvm import relax, te, tirx
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, Int, cast, const, dims, dtype_of
+from ...lowering import Builder, Int, cast, dims, dtype_of, from_scalars
 from ...lowering.kernel import Flat, emit_kernel
 from ...lowering.numeric import like
 from ..operands import regrouped
@@ -35,14 +33,14 @@ from ..protos import dtype_name
 from ..registry import operator
 
 
-def _unit_interval(bb: Builder, shape: Sequence[Int]) -> Expr:
+def _unit_interval(bb: Builder, shape: Sequence[Int], steps: Sequence[Int]) -> Expr:
     """Uniform numbers in [0, 1): a hash of each position, and of a key that is new in each run."""
 
     def draw_key(salt: Flat, key: Flat) -> None:
         key[0] = tirx.call_extern("int32", "rand").astype("int64") * 2**31 + salt[0]
 
-    # The opaque copy keeps the key from being folded, or shared with another node.
-    salt = const([zlib.crc32(bb.get_unique_name("salt").encode())], "int64")
+    # The salt and its opaque copy keep the key from being folded, shared or taken out of a loop.
+    salt = from_scalars(bb, [sum(steps, zlib.crc32(bb.get_unique_name("salt").encode()))])
     opaque = bb.emit(relax.call_pure_packed("vm.builtin.copy", salt, ty_args=salt.ty))
     key = emit_kernel(bb, "draw_key", draw_key, [opaque], [1], "int64")
     return regrouped(bb, bb.emit_te(_hashes, key, math.prod(shape)), shape)
@@ -62,42 +60,34 @@ def _hashes(key: te.Tensor, count: Int) -> te.Tensor:
     return te.compute([count], element, name="hashes")
 
 
-def _uniform(bb: Builder, shape: Sequence[Int], low: float = 0.0, high: float = 1.0) -> Expr:
-    unit = _unit_interval(bb, shape)
+def _uniform(draw: Callable[[], Expr], low: float = 0.0, high: float = 1.0) -> Expr:
+    unit = draw()
     return unit * like(unit, high - low) + like(unit, low)
 
 
-def _normal(bb: Builder, shape: Sequence[Int], mean: float = 0.0, scale: float = 1.0) -> Expr:
-    first, angle = _unit_interval(bb, shape), _uniform(bb, shape, 0, math.tau)
+def _normal(draw: Callable[[], Expr], mean: float = 0.0, scale: float = 1.0) -> Expr:
+    first, angle = draw(), _uniform(draw, 0, math.tau)
     radius = op.sqrt(op.log(like(first, 1) - first) * like(first, -2))
     return radius * op.cos(angle) * like(first, scale) + like(first, mean)
 
 
-def _shaped(
-    draw: Callable[..., Expr],
+def _random(
+    distribution: Callable[..., Expr],
     bb: Builder,
+    template: Expr | None = None,
     *,
-    shape: Sequence[int],
-    dtype: int = onnx.TensorProto.FLOAT,
-    seed: float = 0.0,
-    **distribution: Any,
-) -> Expr:
-    return cast(bb, draw(bb, shape, **distribution), dtype_name(dtype))
-
-
-def _alike(
-    draw: Callable[..., Expr],
-    bb: Builder,
-    x: Expr,
-    *,
+    shape: Sequence[int] = (),
     dtype: int | None = None,
     seed: float = 0.0,
-    **distribution: Any,
+    loop_steps: Sequence[Int],
+    **parameters: Any,
 ) -> Expr:
-    values = draw(bb, dims(bb, x), **distribution)
-    return cast(bb, values, dtype_of(x) if dtype is None else dtype_name(dtype))
+    sizes, default = (
+        (shape, "float32") if template is None else (dims(bb, template), dtype_of(template))
+    )
+    values = distribution(lambda: _unit_interval(bb, sizes, loop_steps), **parameters)
+    return cast(bb, values, default if dtype is None else dtype_name(dtype))
 
 
-for _name, _draw in (("RandomUniform", _uniform), ("RandomNormal", _normal)):
-    operator(_name)(functools.partial(_shaped, _draw))
-    operator(f"{_name}Like")(functools.partial(_alike, _draw))
+operator("RandomUniform", "RandomUniformLike")(functools.partial(_random, _uniform))
+operator("RandomNormal", "RandomNormalLike")(functools.partial(_random, _normal))

@@ -22,8 +22,20 @@ import onnx
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, Int, axis_index, const, dims, from_scalars, integer, rank, scalars
-from ...lowering import dtype_of, slicing, tensor_list
+from ...lowering import (
+    Builder,
+    Int,
+    axis_index,
+    const,
+    dims,
+    dtype_of,
+    from_scalars,
+    integer,
+    rank,
+    scalars,
+    slicing,
+    tensor_list,
+)
 from ...lowering.branch import Value
 from ...lowering.loop import loop
 from ...lowering.tensor_list import TensorList

@@ -57,7 +57,9 @@ def _table(shape: list[Int], length: Int, inverse: bool, to_real: bool, dtype: s
         points = scalars.to_expr(length, "float64")
         turns = (j * k % length).astype("float64") / points
         quarters = (source - target).astype("float64") / 4
-        value = tirx.cos(((turns if inverse else -turns) + quarters) * tirx.const(math.tau, "float64"))
+        value = tirx.cos(
+            ((turns if inverse else -turns) + quarters) * tirx.const(math.tau, "float64")
+        )
         if to_real:  # Each frequency but the two outermost also stands for its mirror image.
             value = tirx.Select(2 * j % length > 0, value * 2, value)
         return (value / points if inverse else value).astype(dtype)
@@ -83,7 +85,9 @@ def _dft(
         raise NotImplementedError("its axis is known only at run time")
     length = 2 * (shape[position] - 1) if inverse and onesided else shape[position]
     length = length if dft_length is None else integer(bb, dft_length)
-    spectrum = _transform(bb, moved_axis(bb, x, position, -2), length, bool(inverse), bool(onesided))
+    spectrum = _transform(
+        bb, moved_axis(bb, x, position, -2), length, bool(inverse), bool(onesided)
+    )
     return moved_axis(bb, spectrum, -2, position)
 
 
