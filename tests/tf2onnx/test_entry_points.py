@@ -41,7 +41,7 @@ def dilated(keras, x):
 
 def crnn(keras, x):
     x = keras.layers.BatchNormalization()(keras.layers.Conv2D(4, 3, padding="same")(x))
-    x = keras.layers.TimeDistributed(keras.layers.GlobalMaxPooling1D())(x)
+    x = keras.layers.Reshape([-1, 4])(keras.layers.MaxPooling2D(8)(x))
     return keras.layers.Dense(7, "softmax")(keras.layers.Bidirectional(keras.layers.GRU(5))(x))
 
 
