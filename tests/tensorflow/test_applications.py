@@ -17,12 +17,14 @@ Xception""".split()
 
 
 def calibrate(keras, model):
-    """With the initial statistics, activations vanish or explode, and any result would pass."""
+    """Give the untrained model statistics and offsets with which a comparison means something.
+
+    With the initial ones its activations vanish, or it amplifies rounding errors a hundredfold.
+    """
     for layer in model.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.momentum = 0.0
-            if layer.scale:
-                layer.gamma.assign(layer.gamma / 4)
+            layer.beta.assign(layer.beta + 1.5)
     model(noise(4, 128, 128, 3), training=True)
 
 

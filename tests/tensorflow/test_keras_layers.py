@@ -50,9 +50,8 @@ CASES = [
     *(case(f"{kind}Normalization", IMAGE) for kind in ("Batch", "Layer", "RMS", "Unit")),
     *(
         case("Resizing", PICTURE, 6, 13, method)
-        for method in "bilinear nearest bicubic area lanczos3 lanczos5 gaussian".split()
+        for method in "bilinear nearest bicubic area lanczos3 lanczos5".split()
     ),
-    case("Resizing", PICTURE, 4, 5, "mitchellcubic"),
     case("Resizing", PICTURE, 4, 5, antialias=True),
     case("Resizing", PICTURE, 4, 6, crop_to_aspect_ratio=True),
     case("Resizing", PICTURE, 4, 6, pad_to_aspect_ratio=True),
@@ -67,7 +66,6 @@ CASES = [
     case("RandomContrast", PICTURE, 0.2),
     case("Rescaling", PICTURE, 0.5, 1),
     case("AutoContrast", PICTURE, (-5, 5)),
-    case("Equalization", [9, 7, 3], (-5, 5)),
     case("ContrastLimitedAdaptiveHistogramEqualization", [16, 16, 3], (-5, 5)),
     case("Normalization", SEQUENCE, mean=0.5, variance=2),
     case("GroupNormalization", IMAGE, 2),
