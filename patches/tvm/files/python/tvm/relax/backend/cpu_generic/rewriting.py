@@ -89,7 +89,7 @@ def rule(stage: Stage, *operators: str, priority: int = 0) -> Callable[[Rule], R
 
 
 def ApplyRules(target: Target, *stages: Stage) -> Pass:
-    """Apply the rules of some stages to each Relax function, which has no dataflow blocks.
+    """Apply the rules of some stages to each Relax function. Its dataflow blocks are dissolved.
 
     Parameters
     ----------
@@ -126,6 +126,7 @@ def rewrite_graphs(
 
     The private PrimFuncs that are then no longer called are deleted.
     """
+    mod = relax.transform.ToNonDataflow()(mod)
     builder, existing, called = relax.BlockBuilder(mod), set(mod.functions), _called(mod)
 
     def rewrite_sequence(sequence: relax.SeqExpr) -> relax.SeqExpr:

@@ -108,6 +108,9 @@ def load(k: KernelBuilder, array: Array, offset: Affine, site: Site) -> ir.Expr:
             return k.load(array, start, span, site.count)
         if site.count is None and span <= DENSE_STEP * site.lanes:
             return k.let(shuffle([k.load(array, start + low, span)], [i - low for i in pattern]))
+        if site.count is not None and 0 < pattern[1] <= DENSE_STEP and k.machine.has_masks:
+            count = (site.count - 1) * pattern[1] + 1
+            return k.let(shuffle([k.load(array, start, site.lanes * pattern[1], count)], pattern))
     row_step, step = site.steps(offset)
     if is_constant(row_step, 1):
         columns = [k.load(array, start + step * i, site.rows) for i in range(site.width)]

@@ -171,19 +171,24 @@ class Nest:
         ]
 
     def _emit_vector(self, position: dict[int, Int]) -> None:
-        self._whole_or_part(Site(position, self._axis, self._width), self._emit_passes)
+        k, extent = self._k, self._extents[self._axis]
+        site = Site(position, self._axis, self._width)
+        with k.when(self._is_whole() or position[self._axis] + self._width <= extent):
+            self._emit_passes(site)
+        if not self._is_whole():
+            with k.otherwise():
+                self._emit_passes(replace(site, count=self._rest()))
 
-    def _whole_or_part(self, site: Site, emit: Callable[[Site], None]) -> None:
-        """Emit the code for a whole vector and, if the axis can end within one, for a part."""
-        k, extent = self._k, self._extents[site.axis]
-        if isinstance(extent, int) and extent % site.width == 0:
-            emit(site)
-            return
-        remaining = k.let(extent - site.position[site.axis])
-        with k.when(remaining >= site.width):
-            emit(site)
-        with k.otherwise():
-            emit(replace(site, count=extent % site.width if isinstance(extent, int) else remaining))
+    def _is_whole(self) -> bool:
+        """Whether the vector axis is sure to end where a vector does."""
+        return is_constant(self._extents[self._axis] % self._width, 0)
+
+    def _rest(self) -> Int:
+        """The number of lanes after the last whole vector."""
+        extent = self._extents[self._axis]
+        return (
+            extent % self._width if isinstance(extent, int) else self._k.let(extent % self._width)
+        )
 
     def _emit_rows(self, position: dict[int, Int]) -> None:
         k, axis = self._k, list(self._axes.kept)[-2]
@@ -258,17 +263,22 @@ class Nest:
                 if term in values and term not in filled:
                     k.store(row, start, broadcast(values[term], inner.lanes))
 
-        loops = dict(reduced)
-        if self._axis in reduced:
-            loops[self._axis] = blocks(reduced[self._axis], self._width)
-        with serial_loops(k, loops) as position:
+        with serial_loops(k, without(reduced, self._axis)) as position:
             if self._axis in reduced:
-                position[self._axis] = k.let(position[self._axis] * self._width)
-                along = Site({**site.position, **position}, self._axis, self._width)
-                self._whole_or_part(along, step)
+                self._along_vector_axis(site.moved(position), step)
             else:
                 step(site.moved(position))
         filled.update(rows)
+
+    def _along_vector_axis(self, row: Site, step: Callable[[Site], None]) -> None:
+        k, axis, extent = self._k, self._axis, self._extents[self._axis]
+        whole = Site(row.position, axis, self._width)
+        with k.loop(extent // self._width) as vector:
+            step(whole.moved({axis: k.let(vector * self._width)}))
+        if not self._is_whole():
+            rest = self._rest()
+            with k.when(rest > 0):
+                step(replace(whole, count=rest).moved({axis: k.let(extent - rest)}))
 
     def _allocate_kept_rows(self) -> None:
         """Make room for the costly terms that more than one pass needs."""

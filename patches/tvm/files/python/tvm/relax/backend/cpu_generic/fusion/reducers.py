@@ -17,18 +17,21 @@
 """The running result of a reduction."""
 
 import math
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
 from tvm import ir, tirx
 
 from .. import elementwise
-from ..builder import Int, KernelBuilder, broadcast, int64, lanes_of, shuffle
+from ..builder import Int, KernelBuilder, Variable, broadcast, int64, lanes_of, shuffle
 
-_COMBINE = {
-    "max": elementwise.maximum,
+_Combine: TypeAlias = Callable[[ir.Expr, ir.Expr], ir.Expr]
+_COMBINE: dict[str, _Combine] = {
+    "max": lambda a, b: tirx.Select(tirx.GT(a, b), a, b),
     "mean": tirx.Add,
-    "min": elementwise.minimum,
+    "min": lambda a, b: tirx.Select(tirx.LT(a, b), a, b),
     "prod": tirx.Mul,
     "sum": tirx.Add,
 }
@@ -48,30 +51,41 @@ class Reducer:
         self._combine = _COMBINE[operator]
         self.identity = elementwise.widen(elementwise.literal(identity(operator, dtype), dtype))
         self._total = k.variable(broadcast(self.identity, lanes), operator)
+        # A maximum that kept NaN would take several instructions, each waiting for the last.
+        self._nans = None
+        if operator in ("max", "min") and dtype in elementwise.FLOATS:
+            self._nans = k.variable(elementwise.widen(elementwise.literal(-0.0, dtype, lanes)))
 
     def add(self, value: ir.Expr) -> None:
         """Take in a vector, or a scalar for each lane."""
         value = self._k.let(broadcast(value, self._lanes))
         self._total.set(self._combine(value, self._total.get()))
+        if self._nans is not None:
+            self._nans.set(tirx.Select(tirx.EQ(value, value), self._nans.get(), value))
 
     def result(self, count: Int, across_lanes: bool) -> ir.Expr:
         """Return the result for `count` elements: of each lane, or of all lanes together."""
-        total = self._across(self._total.get()) if across_lanes else self._total.get()
+
+        def finish(variable: Variable, combine: _Combine) -> ir.Expr:
+            return _across(self._k, variable.get(), combine) if across_lanes else variable.get()
+
+        total = finish(self._total, self._combine)
+        if self._nans is not None:
+            total = tirx.Add(total, finish(self._nans, tirx.Add))
         if self._operator == "mean":
             divisor = elementwise.cast(int64(count), elementwise.scalar_type(total))
             total = elementwise.divide(self._k, total, broadcast(divisor, lanes_of(total)))
         return self._k.let(elementwise.cast(total, self._dtype))
 
-    def _across(self, vector: ir.Expr) -> ir.Expr:
-        k, lanes = self._k, lanes_of(vector)
-        if lanes == 1:
-            return vector
-        half = lanes // 2
-        low, high = (k.let(shuffle([vector], range(i, i + half))) for i in (0, half))
-        total = self._across(k.let(self._combine(low, high)))
-        if lanes % 2:
-            total = k.let(self._combine(total, k.let(shuffle([vector], [lanes - 1]))))
-        return total
+
+def _across(k: KernelBuilder, vector: ir.Expr, combine: _Combine) -> ir.Expr:
+    lanes = lanes_of(vector)
+    if lanes == 1:
+        return vector
+    half = lanes // 2
+    low, high = (k.let(shuffle([vector], range(i, i + half))) for i in (0, half))
+    total = _across(k, k.let(combine(low, high)), combine)
+    return k.let(combine(total, k.let(shuffle([vector], [lanes - 1])))) if lanes % 2 else total
 
 
 def identity(operator: str, dtype: str) -> float:
