@@ -19,7 +19,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tvm import ir, relax, tirx
+from tvm import DataType, ir, relax, tirx
 
 from .builder import Int, int64, lanes_of, static
 from .epilogue import Epilogue, load_broadcast
@@ -29,6 +29,8 @@ from .product import Store
 from .tiling import unravel
 
 CONVOLUTIONS = ("nn.conv1d", "nn.conv2d", "nn.conv3d")
+
+_CACHE_LINE = 64
 
 
 def channels_last(rank: int) -> tuple[str, str]:
@@ -110,6 +112,15 @@ class Result:
         return lambda column, value, count: k.store(
             array, column, apply(column, value, count), count
         )
+
+    def prefetch(self, row: ir.Expr, column: ir.Expr, width: int) -> None:
+        """Start to fetch a part of a row of the result, and of the operands of its shape."""
+        k, shape = self._k, shape_of(self._epilogue.source)
+        operands = [k.input(x) for x in self._epilogue.operands if same_shape(shape_of(x), shape)]
+        start = k.let(row * self._columns + column)
+        for array in (self._array, *operands):
+            for offset in range(0, width, _CACHE_LINE // DataType(array.dtype).itemsize):
+                k.prefetch(array, start + offset, level=1, write=array is self._array)
 
     def finish(self) -> None:
         """Put the kernel in the place of the product and its operators."""

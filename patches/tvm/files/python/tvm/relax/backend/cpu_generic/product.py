@@ -22,7 +22,7 @@ A matrix product and a convolution differ only in where the rows of their left o
 import abc
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from tvm import ir, tirx
 
@@ -32,18 +32,26 @@ from .gemm import Block
 from .panels import Matrix, PanelFormat
 from .tiling import divide, each_vector, offset_of, quotient, unravel
 
-#: This many float32 elements stay in the second-level cache beside the other operand.
-CACHED_ELEMENTS = 64 * 1024
+# This many float32 elements stay in the second-level cache beside the other operand.
+_CACHED_ELEMENTS = 64 * 1024
 
-_SHORT_BLOCK = 48
-_LONG_BLOCK = 256
+_SHORT_BLOCK = 24
+_LONG_BLOCKS = 48, 256
 
 #: Writes where a task's rows start, and returns the array that they are in.
 Locate: TypeAlias = Callable[[Task, Array], Array]
 
-#: Stores ``(column, value, count)`` in a row, which ``write(row)`` has chosen.
 Store: TypeAlias = Callable[[ir.Expr, ir.Expr, Int | None], None]
-Write: TypeAlias = Callable[[ir.Expr], Store]
+
+
+class Target(Protocol):
+    """Where a product goes."""
+
+    def write(self, row: ir.Expr) -> Store:
+        """Return a function that stores ``(column, value, count)`` in a row."""
+
+    def prefetch(self, row: ir.Expr, column: ir.Expr, width: int) -> None:
+        """Start to fetch the memory that storing a part of a row will touch."""
 
 
 class Rows(abc.ABC):
@@ -172,8 +180,8 @@ class Columns:
         each_vector(k, width, lanes, vector, whole=self.are_multiples_of(lanes))
 
 
-def emit_product(k: KernelBuilder, rows: Rows, columns: Columns, write: Write) -> None:
-    """Emit a product. The rows that `write` gets are numbered through all the batches."""
+def emit_product(k: KernelBuilder, rows: Rows, columns: Columns, target: Target) -> None:
+    """Emit a product. The rows that `target` gets are numbered through all the batches."""
     form, panels = columns.format, k.let(columns.panels)
 
     def prepare(most_rows: ir.Expr) -> Callable[[Task], None]:
@@ -186,19 +194,23 @@ def emit_product(k: KernelBuilder, rows: Rows, columns: Columns, write: Write) -
             with k.loop(task.first_panel, task.end_panel, name="panel") as panel:
                 column, width, shift = columns.place(k, panel)
                 b = panel_of(task.batch, panel)
+                # Another core may hold the result's cache lines, and takes long to give them up.
+                with k.loop(task.count, name="row") as row:
+                    target.prefetch(first + row, column, form.width)
                 runs = run_starts, form.runs, form.depth
                 k.call(form.subroutine, *Block(a.at(shift), starts, task.count, *runs, b, sums))
                 with k.loop(task.count, name="row") as row:
                     part = sums.at(row * form.width)
-                    columns.store(k, part, column, width, write(k.let(first + row)))
+                    columns.store(k, part, column, width, target.write(k.let(first + row)))
 
         return multiply
 
-    # A long block reads large weights fewer times, and a short one writes its result in order.
+    # A long block fetches or packs the weights less often. A short one writes its result in order.
     weights = k.let(panels * form.size)
-    cached_rows = quotient(CACHED_ELEMENTS, tirx.max(int64(rows.fresh_elements), 1))
-    long_block = tirx.max(tirx.min(cached_rows, _LONG_BLOCK), _SHORT_BLOCK)
-    most_rows = tirx.Select(weights > CACHED_ELEMENTS, long_block, int64(_SHORT_BLOCK))
+    cached_rows = quotient(_CACHED_ELEMENTS, tirx.max(int64(rows.fresh_elements), 1))
+    most_rows = tirx.min(tirx.max(cached_rows, _LONG_BLOCKS[0]), _LONG_BLOCKS[1])
+    if isinstance(columns.source, Array):
+        most_rows = tirx.Select(weights > _CACHED_ELEMENTS, most_rows, int64(_SHORT_BLOCK))
     # The threads share out the larger operand, so that each reads only its part of it.
     prefers_columns = weights > rows.count * rows.fresh_elements
     work = rows.batch * (rows.count + 1) * panels * (divide_up(form.size, k.machine.lanes()) + 4)

@@ -30,7 +30,7 @@ from tvm import ir, tirx
 from . import tile_kernels
 from .builder import Array, KernelBuilder, divide_up, int64
 from .division import Division, Task
-from .product import Columns, Write
+from .product import Columns, Target
 from .tile_kernels import GAP, Plan
 from .tiling import divide, each_vector, offset_of, parts, quotient, strides_of, unravel, zeros
 from .windows import Image
@@ -68,7 +68,7 @@ class TiledConvolution:
         self._tiles = k.let(image.batch * math.prod(self._grid))
         self.work = k.let(plan.work(self._tiles, image.channels, columns.count))
 
-    def emit(self, write: Write, failed: Array) -> None:
+    def emit(self, target: Target, failed: Array) -> None:
         """Emit the convolution, which sets ``failed[0]`` and stops if it would be inaccurate."""
         k, plan, columns = self._k, self._plan, self._columns
 
@@ -90,7 +90,7 @@ class TiledConvolution:
                 ):
                     column, width, _ = columns.place(k, panel)
                     self._multiply(task, x, panel_of(task.batch, panel), w, y)
-                    self._write_tiles(task, y, column, width, write, failed)
+                    self._write_tiles(task, y, column, width, target, failed)
 
             return run
 
@@ -123,7 +123,7 @@ class TiledConvolution:
             k.call(tile_kernels.point_products(plan), chunk, w, y, *sizes, ahead, tap_stride)
 
     def _write_tiles(
-        self, task: Task, y: Array, column: ir.Expr, width: ir.Expr, write: Write, failed: Array
+        self, task: Task, y: Array, column: ir.Expr, width: ir.Expr, target: Target, failed: Array
     ) -> None:
         k, plan, sizes = self._k, self._plan, [axis.windows for axis in self._image.axes]
         sums, bound = k.scratch(math.prod(plan.algorithm.tile) * plan.width), k.scratch(1)
@@ -141,7 +141,7 @@ class TiledConvolution:
                 ):
                     k.store(failed, 0, tirx.IntImm("int32", 1))
                 row = k.let(offset_of([batch, *position], strides_of([0, *sizes])))
-                self._columns.store(k, part, column, width, write(row))
+                self._columns.store(k, part, column, width, target.write(row))
 
     @property
     def _patch_stride(self) -> int:

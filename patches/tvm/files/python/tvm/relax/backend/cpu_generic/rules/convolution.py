@@ -64,7 +64,7 @@ def _convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
         if groups > 1:
             columns = replace(columns, group_columns=outputs // groups, group_depth=inputs)
     result = Result(k, var, outputs)
-    emit_product(k, windows, columns, result.write)
+    emit_product(k, windows, columns, result)
     result.finish()
 
 

@@ -58,7 +58,7 @@ def _fast_convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
     is_faster = k.let(tiled.work < windows.count * row_work)
     k.store(failed, 0, tirx.Not(is_faster).astype("int32"))
     with k.when(is_faster):
-        tiled.emit(result.write, failed)
+        tiled.emit(result, failed)
     with k.when(k.load(failed, 0) != 0):
-        emit_product(k, windows, columns, result.write)
+        emit_product(k, windows, columns, result)
     result.finish()

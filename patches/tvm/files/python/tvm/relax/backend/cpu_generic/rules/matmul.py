@@ -46,5 +46,5 @@ def _matmul(graph: Graph, var: relax.Var, call: ir.Call) -> None:
         weights = absorb_scales(graph, var, weights).reshape(right.shape)
         columns = constant_columns(k, weights, batch_shape)
     result = Result(k, var, count)
-    emit_product(k, MatrixRows(k, left, batch_shape), columns, result.write)
+    emit_product(k, MatrixRows(k, left, batch_shape), columns, result)
     result.finish()
