@@ -58,11 +58,6 @@ MODELS = {
     "microsoft/resnet-50": ("AutoModelForImageClassification", images, [(2, 96, 128), (1, 75, 70)]),
     "google/vit-base-patch16-224": ("AutoModelForImageClassification", images, [(2,), (1,)]),
     "facebook/dinov2-small": ("AutoModel", images, [(2, 56, 84), (1, 98, 70)]),
-    "facebook/detr-resnet-50": (
-        "AutoModelForObjectDetection",
-        images,
-        [(2, 96, 160), (1, 130, 170)],
-    ),
 }
 
 

@@ -16,7 +16,6 @@
 # under the License.
 """Translates an FX graph node by node. Both importers are built on this."""
 
-import functools
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -28,14 +27,12 @@ import tvm
 from tvm import relax
 
 from ..lowering import as_tensor, cast, conform, dims, dtype_of, scalars
-from ..lowering.creation import iota
-from ..lowering.reshaping import reshape
-from ..lowering.scattering import scatter_nd
 from . import registry
 from .builder import Builder
 from .errors import NodeError, UnsupportedError, describe, unsupported_operators
-from .handles import Handle, View, leaves, map_leaves, read
-from .operands import Float, Tensor, constant_tensor, is_tensor, stand_in
+from .handles import Handle, leaves, map_leaves, read
+from .operands import Float, Tensor, constant_tensor, is_tensor
+from .views import call_view
 
 _IGNORED_KEYWORDS = {
     *("device", "layout", "memory_format", "pin_memory"),
@@ -118,7 +115,9 @@ class GraphTranslator:
             result = self.wrap(found.function(self, *args, **kwargs))
         elif found.view and out is None:
             args = args or (kwargs.pop("input"),)
-            result = self._views(found, target, args[0], read(args[1:]), read(kwargs))
+            result = call_view(
+                self.block_builder, found, target, args[0], read(args[1:]), read(kwargs)
+            )
         else:
             result = self.wrap(found.function(self.block_builder, *read(args), **read(kwargs)))
         return result if out is None else self._store(out, result, found)
@@ -246,50 +245,6 @@ class GraphTranslator:
         elif not new.same_as(old):
             out.rebind(new)
         return out
-
-    def _views(
-        self, found: registry.Operator, target: Any, source: Handle, args: Any, kwargs: Any
-    ) -> Any:
-        """Call an operator whose results share their elements with ``source``."""
-        bb = self.block_builder
-
-        def take(index: int, x: Tensor) -> Tensor:
-            return as_tensor(bb, leaves(found.function(bb, x, *args, **kwargs))[index])
-
-        def put(index: int, x: Tensor, changed: Tensor) -> Tensor:
-            if found.put:
-                return as_tensor(bb, found.put(bb, x, changed, *args, **kwargs))
-            return _put_elements(bb, x, changed, functools.partial(take, index))
-
-        def replay(index: int, x: torch.Tensor) -> torch.Tensor:
-            rest, named = map_leaves(functools.partial(stand_in, bb), (args, kwargs))
-            function = getattr(torch.Tensor, target) if isinstance(target, str) else target
-            return leaves(function(x, *rest, **named))[index]
-
-        def handle(index: int, value: Tensor) -> Handle:
-            value = as_tensor(bb, value)
-            if dtype_of(value) != dtype_of(source.read()):
-                return Handle(bb, value)
-            if value.same_as(source.read()) and not found.may_copy:
-                return source
-            steps = (functools.partial(step, index) for step in (take, put, replay))
-            return Handle(bb, value, View(source, *steps, found.may_copy))  # type: ignore
-
-        result = found.function(bb, source.read(), *args, **kwargs)
-        if isinstance(result, list | tuple):
-            return tuple(handle(index, value) for index, value in enumerate(result))
-        return handle(0, result)
-
-
-def _put_elements(
-    bb: Builder, x: Tensor, changed: Tensor, take: Callable[[Tensor], Tensor]
-) -> Tensor:
-    """Write any view back, by taking the same view of the elements' positions."""
-    shape = dims(bb, x)
-    size, count = scalars.product(shape), scalars.product(dims(bb, changed))
-    positions = reshape(bb, take(reshape(bb, iota(bb, size), shape)), [count, 1])
-    flat = scatter_nd(bb, reshape(bb, x, [size]), positions, reshape(bb, changed, [count]))
-    return reshape(bb, flat, shape)
 
 
 def _arguments(node: fx.Node, results: dict[fx.Node, Any]) -> Any:
