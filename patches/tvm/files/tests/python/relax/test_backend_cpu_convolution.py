@@ -129,5 +129,15 @@ def test_float16_is_summed_in_float32():
     np.testing.assert_array_equal(result, np.full((1, 3, 16), 5000, "float16"), strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_narrow_weights_of_an_unknown_size_are_summed_in_float32(dtype):
+    def body(bb, x, weight):
+        return op.astype(op.nn.conv1d(op.astype(x, dtype), op.astype(weight, dtype)), "float32")
+
+    run = Compiled(body, [1, "c", 4], ["o", "c", 3])
+    result = run(np.ones((1, 1024, 4), "float32"), np.ones((1, 1024, 3), "float32"))
+    assert_close(result, np.full((1, 1, 2), 3072))
+
+
 if __name__ == "__main__":
     tvm.testing.main()

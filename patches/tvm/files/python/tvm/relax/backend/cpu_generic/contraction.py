@@ -29,6 +29,7 @@ from .product import Store
 from .tiling import unravel
 
 CONVOLUTIONS = ("nn.conv1d", "nn.conv2d", "nn.conv3d")
+TRANSPOSED_CONVOLUTIONS = tuple(f"{name}_transpose" for name in CONVOLUTIONS)
 
 _CACHE_LINE = 64
 
@@ -52,11 +53,39 @@ def is_supported(call: ir.Call) -> bool:
     return has_shapes(call) and types <= {"float16", "float32"}
 
 
+def is_supported_convolution(call: ir.Call) -> bool:
+    """Return whether a convolution has weights of a known size, and layouts with no split axis."""
+    layouts = call.attrs.data_layout, call.attrs.kernel_layout, call.attrs.out_layout
+    return (
+        is_supported(call)
+        and all(layout.isalpha() and layout.isupper() for layout in layouts)
+        and all(isinstance(size, int) and size > 0 for size in shape_of(call.args[1]))
+    )
+
+
+def is_channels_last(call: ir.Call) -> bool:
+    """Return whether a convolution has the layouts that the kernels want."""
+    attrs, (data, kernel) = call.attrs, channels_last(call.ty.ndim)
+    return (attrs.data_layout, attrs.kernel_layout, attrs.out_layout) == (data, kernel, data)
+
+
 def as_float32(graph: Graph, tensor: relax.Expr) -> relax.Expr:
     """Return a tensor in float32."""
     if element_type(tensor) == "float32":
         return tensor
     return graph.emit(relax.op.astype(tensor, "float32"))
+
+
+def emit_like(
+    graph: Graph, call: ir.Call, arguments: list[relax.Expr], **changes: Any
+) -> relax.Expr:
+    """Emit a call like another one, with other arguments and some other attributes."""
+    attrs = call.attrs
+    if changes:
+        info = type(attrs).__tvm_ffi_type_info__
+        fields = {field.name: getattr(attrs, field.name) for field in info.fields}
+        attrs = ir.make_node(info.type_key, **fields | changes)
+    return graph.emit(ir.Call(call.op, arguments, attrs))
 
 
 def require_equal(k: Kernel, a: Int, b: Int, message: str) -> None:

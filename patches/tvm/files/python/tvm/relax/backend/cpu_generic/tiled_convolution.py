@@ -119,8 +119,8 @@ class TiledConvolution:
             chunk = x.array.at(quotient(first, plan.depth) * x.stride)
             end, next_panel = first + depth, int64(self._columns.format.size)
             ahead = panel.at(tirx.Select(end < channels, end * plan.width, next_panel))
-            sizes = tiles, depth, first
-            k.call(tile_kernels.point_products(plan), chunk, w, y, *sizes, ahead, tap_stride)
+            arguments = tile_kernels.Chunk(chunk, w, y, tiles, depth, first, ahead, tap_stride)
+            k.call(tile_kernels.point_products(plan), *arguments)
 
     def _write_tiles(
         self, task: Task, y: Array, column: ir.Expr, width: ir.Expr, target: Target, failed: Array
@@ -171,14 +171,14 @@ class TiledConvolution:
             source = image.array.at(k.let(offset_of([batch, *position], strides)))
             target = patch.at(index * self._patch_stride)
             inside = [tirx.all(at >= 0, at < axis.size) for at, axis in zip(position, image.axes)]
+
+            def copy(at: ir.Expr, rest: ir.Expr | None) -> None:
+                k.store(target, at, k.load(source, at, lanes, rest))
+
+            def clear(at: ir.Expr, _: ir.Expr | None) -> None:
+                k.store(target, at, zeros(lanes))
+
             with k.when(tirx.all(*inside)):
-                each_vector(
-                    k,
-                    image.channels,
-                    lanes,
-                    lambda at, rest: k.store(target, at, k.load(source, at, lanes, rest)),
-                )
+                each_vector(k, image.channels, lanes, copy)
             with k.otherwise():
-                each_vector(
-                    k, image.channels, lanes, lambda at, _: k.store(target, at, zeros(lanes))
-                )
+                each_vector(k, image.channels, lanes, clear)

@@ -30,8 +30,8 @@ from ..contraction import (
     CONVOLUTIONS,
     Result,
     as_float32,
-    channels_last,
-    is_supported,
+    is_channels_last,
+    is_supported_convolution,
     require_equal,
 )
 from ..graph import Graph, as_int, constant, has_shapes, is_constant, shape_of
@@ -69,14 +69,8 @@ def _convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
 
 
 def has_kernel(call: ir.Call) -> bool:
-    """Return whether a convolution is channels-last, with weights of a known size."""
-    data_layout, kernel_layout = channels_last(call.ty.ndim)
-    layouts = call.attrs.data_layout, call.attrs.kernel_layout, call.attrs.out_layout
-    return (
-        is_supported(call)
-        and layouts == (data_layout, kernel_layout, data_layout)
-        and all(isinstance(size, int) and size > 0 for size in shape_of(call.args[1]))
-    )
+    """Return whether a convolution can become a kernel as it is."""
+    return is_supported_convolution(call) and is_channels_last(call)
 
 
 def read_image(k: Kernel, var: relax.Var, call: ir.Call) -> Image:

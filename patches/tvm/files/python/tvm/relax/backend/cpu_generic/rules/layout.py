@@ -22,15 +22,20 @@ through the operators that work in any layout, until the next convolution's undo
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from tvm import ir, relax
 
 from .. import elementwise
 from ..builder import Int, static
-from ..contraction import CONVOLUTIONS, channels_last, is_supported
+from ..contraction import (
+    CONVOLUTIONS,
+    channels_last,
+    emit_like,
+    is_channels_last,
+    is_supported_convolution,
+)
 from ..fusion.views import permutation
-from ..graph import Graph, operator_name, same_shape, same_size, shape_of
+from ..graph import Graph, operator_name, reshaped, same_shape, same_size, shape_of
 from ..permutations import inverse, permuted, relaid, unpermuted
 from ..rewriting import Stage, rule
 
@@ -39,14 +44,12 @@ _POOLS = [f"nn.{kind}_pool{n}d" for kind in ("max", "avg", "adaptive_avg") for n
 
 @rule(Stage.LAYOUT, *CONVOLUTIONS)
 def _convolution(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
-    attrs, (data, kernel) = call.attrs, channels_last(call.ty.ndim)
-    layouts = attrs.data_layout, attrs.kernel_layout, attrs.out_layout
-    is_split = any(len(layout) != len(data) for layout in layouts)
-    if not is_supported(call) or is_split or layouts == (data, kernel, data):
+    if not is_supported_convolution(call) or is_channels_last(call):
         return None
+    attrs, (data, kernel) = call.attrs, channels_last(call.ty.ndim)
     x = relaid(graph, call.args[0], attrs.data_layout, data)
     weight = relaid(graph, call.args[1], attrs.kernel_layout, kernel)
-    y = _call(graph, call, [x, weight], data_layout=data, kernel_layout=kernel, out_layout=data)
+    y = emit_like(graph, call, [x, weight], data_layout=data, kernel_layout=kernel, out_layout=data)
     return relaid(graph, y, data, attrs.out_layout)
 
 
@@ -68,7 +71,7 @@ def _elementwise(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | No
         permuted(graph, x, inverse(axes)) if x in set(operands) and x.ty.ndim else x
         for x in call.args
     ]
-    return permuted(graph, _call(graph, call, arguments), axes)
+    return permuted(graph, emit_like(graph, call, arguments), axes)
 
 
 @rule(Stage.LAYOUT, "concat")
@@ -92,7 +95,7 @@ def _windowed(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
         return None
     x = relaid(graph, call.args[0], layout, wanted)
     names = ["layout", "out_layout"] if operator_name(call) in _POOLS else ["layout"]
-    y = _call(graph, call, [x, *call.args[1:]], **dict.fromkeys(names, wanted))
+    y = emit_like(graph, call, [x, *call.args[1:]], **dict.fromkeys(names, wanted))
     return relaid(graph, y, wanted, getattr(call.attrs, names[-1]))
 
 
@@ -112,7 +115,7 @@ def _softmax(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     x, axes = unpermuted(graph, call.args[0])
     if not axes or axes[call.attrs.axis] != max(axes):
         return None
-    return permuted(graph, _call(graph, call, [x], axis=-1), axes)
+    return permuted(graph, emit_like(graph, call, [x], axis=-1), axes)
 
 
 @rule(Stage.LAYOUT, "reshape")
@@ -131,7 +134,7 @@ def _reshape(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
         return None
     order = [axis for _, after in groups for axis in after]
     order = [axis for axis in range(len(shape)) if axis not in order] + order
-    y = graph.emit(relax.op.reshape(x, [shape[axis] for axis in order]))
+    y = graph.emit(reshaped(x, [shape[axis] for axis in order]))
     return permuted(graph, y, inverse(order))
 
 
@@ -158,7 +161,7 @@ def _pad(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     if not axes:
         return None
     amounts = [call.attrs.pad_width[2 * axis + side] for axis in inverse(axes) for side in (0, 1)]
-    return permuted(graph, _call(graph, call, [x], pad_width=amounts), axes)
+    return permuted(graph, emit_like(graph, call, [x], pad_width=amounts), axes)
 
 
 @rule(Stage.LAYOUT, "sum", "mean", "variance", "max", "min")
@@ -167,7 +170,7 @@ def _reduction(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None
     if not axes or call.attrs.axis is None:
         return None
     reduced = [axes[int(axis)] for axis in call.attrs.axis]
-    y = _call(graph, call, [x], axis=sorted(reduced))
+    y = emit_like(graph, call, [x], axis=sorted(reduced))
     kept = [axis for axis in axes if call.attrs.keepdims or axis not in reduced]
     return permuted(graph, y, _ranks(kept))
 
@@ -180,13 +183,3 @@ def _ranks(axes: Sequence[int]) -> list[int]:
 def _shared_axes(graph: Graph, tensors: Sequence[relax.Expr]) -> list[int] | None:
     """Return the permutation that the first of the permuted tensors has."""
     return next(filter(None, (unpermuted(graph, x)[1] for x in tensors)), None)
-
-
-def _call(graph: Graph, call: ir.Call, arguments: list[relax.Expr], **changes: Any) -> relax.Expr:
-    """Emit a call like another one, with other arguments and some other attributes."""
-    attrs = call.attrs
-    if changes:
-        info = type(attrs).__tvm_ffi_type_info__
-        fields = {field.name: getattr(attrs, field.name) for field in info.fields}
-        attrs = ir.make_node(info.type_key, **fields | changes)
-    return graph.emit(ir.Call(call.op, arguments, attrs))

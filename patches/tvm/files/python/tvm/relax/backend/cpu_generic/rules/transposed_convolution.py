@@ -30,8 +30,13 @@ import numpy as np
 from tvm import ir, relax
 from tvm.relax import op
 
-from ..contraction import CONVOLUTIONS, channels_last, channels_last_convolution, is_supported
-from ..graph import Graph, constant, element_type, shape_of
+from ..contraction import (
+    TRANSPOSED_CONVOLUTIONS,
+    channels_last,
+    channels_last_convolution,
+    is_supported_convolution,
+)
+from ..graph import Graph, constant, element_type, reshaped, shape_of
 from ..permutations import permuted, relaid
 from ..rewriting import Stage, rule
 
@@ -45,14 +50,11 @@ class _Phases(NamedTuple):
     after: int
 
 
-@rule(Stage.SIMPLIFY, *(f"{name}_transpose" for name in CONVOLUTIONS))
+@rule(Stage.SIMPLIFY, *TRANSPOSED_CONVOLUTIONS)
 def _transposed_convolution(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    if not is_supported_convolution(call):
+        return None
     attrs, (data, kernel) = call.attrs, channels_last(call.ty.ndim)
-    layouts = attrs.data_layout, attrs.kernel_layout, attrs.out_layout
-    if not is_supported(call) or any(len(layout) != len(data) for layout in layouts):
-        return None
-    if not all(isinstance(size, int) and size > 0 for size in shape_of(call.args[1])):
-        return None
     x = relaid(graph, call.args[0], attrs.data_layout, data)
     weight = relaid(graph, call.args[1], attrs.kernel_layout, kernel)
     (batch, *sizes, _), (*taps, _, outputs) = shape_of(x), shape_of(weight)
@@ -82,7 +84,7 @@ def _transposed_convolution(graph: Graph, var: relax.Var, call: ir.Call) -> rela
             groups=groups,
             out_dtype=element_type(var),
         )
-        return graph.emit(op.reshape(y, shape))
+        return graph.emit(reshaped(y, shape))
 
     spatial = list(range(1, rank + 1))
     pairs = (axis for i in spatial for axis in (i, rank + 1 + i))
@@ -91,7 +93,7 @@ def _transposed_convolution(graph: Graph, var: relax.Var, call: ir.Call) -> rela
     first = [int(amount) for amount in attrs.padding[:rank]]
     wanted = [shape_of(var)[attrs.out_layout.index(name)] for name in data[1:-1]]
     end = [start + size for start, size in zip(first, wanted)]
-    y = op.strided_slice(op.reshape(y, whole), spatial, first, end, assume_inbound=True)
+    y = op.strided_slice(reshaped(y, whole), spatial, first, end, assume_inbound=True)
     return relaid(graph, graph.emit(y), data, attrs.out_layout)
 
 
