@@ -3,6 +3,7 @@
 """Unit tests for comparisons."""
 
 import numpy as np
+import tensorflow as tf
 from common import unittest_main
 from function_test_base import FunctionTestBase
 from parameterized import parameterized
@@ -22,6 +23,12 @@ class ComparisonTests(FunctionTestBase):
 
         x = np.array(values, dtype)
         self.check_function(func, [[None, 1], [None]], [x[:, None], x], opset=opset)
+
+    def test_limit_of_a_loop(self):
+        def func(x, limit):
+            return tf.while_loop(lambda y: y < 99, lambda y: [y * 2], [x], maximum_iterations=limit)
+
+        self.check_function(func, [[], []], [np.float32(1), np.int32(3)])
 
 
 if __name__ == "__main__":

@@ -97,6 +97,12 @@ class TensorListTests(FunctionTestBase):
     def test_elements_of_unknown_rank(self):
         self.check_function(lambda x: tf.map_fn(lambda row: tf.squeeze(row), x), [[None] * 3], [random(4, 3, 2)])
 
+    @parameterized.expand([(9,), (15,)])
+    def test_one_element_that_is_overwritten(self, opset):
+        layer = tf.keras.layers.SimpleRNN(4)
+        layer(random(1, 1, 3))
+        self.check_function(layer, [[None, None, 3]], [random(2, 5, 3)], [random(3, 1, 3)], opset=opset)
+
     def test_loop_without_steps(self):
         def func(x, n):
             rows = tf.TensorArray(tf.float32, 2).write(0, x)

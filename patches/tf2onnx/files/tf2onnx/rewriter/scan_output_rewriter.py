@@ -11,16 +11,18 @@ from onnx import TensorProto
 
 from tf2onnx import tf_nodes
 from tf2onnx.graph import Node
-from tf2onnx.node_builder import NodeBuilder
+from tf2onnx.node_builder import INT64_MAX, NodeBuilder
 from tf2onnx.program import Program
 from tf2onnx.tensor_lists import TensorList, find_lists
 from tf2onnx.while_loop import WhileLoop, while_loops
 
 
 def _only_write(loop: WhileLoop, variable: int) -> Node | None:
-    """The node that writes the next or the previous element in each step, if nothing else in the loop uses the list."""
+    """The node that writes the next, the previous or the same element in each step, if nothing else uses the list."""
     write = loop.producer(loop.result(variable))
-    if write.type != "TensorListSetItem" or loop.increment(loop.variable(write.input[1])) not in (1, -1):
+    if write.type != "TensorListSetItem":
+        return None
+    if loop.increment(loop.variable(write.input[1])) not in (1, -1) and loop.constant(write.input[1]) is None:
         return None
     is_alone = (
         tf_nodes.users(loop.body, loop.body.input_names[variable]) == [write]
@@ -57,13 +59,21 @@ def _collect(loop: WhileLoop, variable: int, write: Node, tensor_list: TensorLis
         ).output[0]
 
     # The handler of While makes a scan output of a list that is still there when it runs.
-    empty = make("TensorListReserve", element_shape, b.tensor(0), is_scan_output=1)
-    graph.replace_input(loop.node, before, empty, variable)
+    marker = make("TensorListReserve", element_shape, b.tensor(0), is_scan_output=1)
+    graph.replace_input(loop.node, before, marker, variable)
     rows = make(
         "TensorListStack", after, element_shape, dtype=tensor_list.dtype, shape=None if shape is None else [-1, *shape]
     )
     if fills_list:
         filled = make("TensorListFromTensor", rows, element_shape)
+    elif (index := loop.constant(write.input[1])) is not None:
+        # Keras keeps the last output of a recurrent layer in this way.
+        last = b.slice(rows, [-1], [INT64_MAX], [0])
+        empty = tf_nodes.producer(graph, before)
+        if graph.opset < 11 and empty.type == "TensorListReserve" and tf_nodes.constant(graph, empty.input[1]) == 1:
+            filled = make("TensorListFromTensor", last, element_shape)
+        else:
+            filled = make("TensorListScatterIntoExistingList", before, last, b.op("Expand", index, b.dims(last, 0)))
     else:
         counter = loop.variable(write.input[1])
         start, step = b.cast(loop.node.input[counter]), 1 if loop.increment(counter) == 1 else -1
