@@ -64,7 +64,7 @@ def test_operators_that_guard_against_zero():
 
 
 @pytest.mark.parametrize("dtype, tolerance", [("float32", 1e-5), ("float64", 1e-12)])
-def test_erfc_and_expm1_keep_their_relative_precision(dtype, tolerance):
+def test_special_functions_keep_their_relative_precision(dtype, tolerance):
     x = np.concatenate([np.linspace(-9, 9, 101), np.logspace(-9, 0, 30)]).astype(dtype)
     function = trace(each("Erfc Expm1 Log1p"), x)
     for actual, expected in zip(build(from_tensorflow(function))(x), function(x)):

@@ -50,7 +50,8 @@ def test_shapes_casts_and_constants():
         filled = tf.ones_like(x), tf.zeros_like(x, "int64"), tf.fill(tf.shape(x), 2.5)
         measures = tf.shape(x, "int64"), tf.size(x), tf.raw_ops.Rank(input=x), tf.range(tf.size(x))
         casts = [tf.cast(x, dtype) for dtype in ("int8", "bool", "float16", "float64")]
-        return filled, measures, casts, tf.constant([2**40]), tf.constant(0.1, "float64"), x
+        constants = tf.constant([2**40]), tf.constant(0.1, "float64")
+        return filled, measures, casts, constants, tf.bitcast(x, "int32"), x
 
     check(function, Random(["n", "m"]))
 

@@ -16,12 +16,9 @@
 # under the License.
 """Small helpers for arithmetic in a tensor's own element type."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
-from tvm import relax, te
+from tvm import relax
 
 from .builder import Builder
 from .values import cast, const, dtype_of
@@ -45,16 +42,3 @@ def is_float(x: relax.Expr) -> bool:
 def widened(bb: Builder, x: relax.Expr) -> relax.Expr:
     """The tensor in float32 if it has 16-bit floats, which are too coarse to compute in."""
     return cast(bb, x, "float32") if dtype_of(x).endswith("float16") else x
-
-
-def map_elements(
-    bb: Builder, x: relax.Expr, function: Callable[[Any], Any], name: str
-) -> relax.Expr:
-    """Apply a function of TIR scalars that Relax has no operator for."""
-
-    def compute(data: te.Tensor) -> te.Tensor:
-        return te.compute(data.shape, lambda *index: function(data(*index)), name=name)
-
-    return cast(
-        bb, bb.emit_te(compute, widened(bb, x), primfunc_name_hint=f"map_{name}"), dtype_of(x)
-    )

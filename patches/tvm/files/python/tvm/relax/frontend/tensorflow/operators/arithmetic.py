@@ -144,32 +144,18 @@ def _floor_mod(bb: Builder, x: Expr, y: Expr) -> Expr:
     return op.where(is_opposite, op.add(rest, y), rest)
 
 
-def _zero_where_zero(guard: Expr, value: Expr) -> Expr:
-    return op.where(op.equal(guard, like(guard, 0)), like(guard, 0), value)
+def _zero_where_zero(
+    function: Callable[..., Expr], guard: int, bb: Builder, *operands: Expr
+) -> Expr:
+    """The function's value, or 0 wherever the operand at position `guard` is 0."""
+    x, y = broadcast(bb, *operands)
+    return op.where(op.equal((x, y)[guard], like(x, 0)), like(x, 0), function(x, y))
 
 
-@operator("DivNoNan")
-def _div_no_nan(bb: Builder, x: Expr, y: Expr) -> Expr:
-    x, y = broadcast(bb, x, y)
-    return _zero_where_zero(y, op.divide(x, y))
-
-
-@operator("MulNoNan")
-def _mul_no_nan(bb: Builder, x: Expr, y: Expr) -> Expr:
-    x, y = broadcast(bb, x, y)
-    return _zero_where_zero(y, op.multiply(x, y))
-
-
-@operator("Xdivy")
-def _xdivy(bb: Builder, x: Expr, y: Expr) -> Expr:
-    x, y = broadcast(bb, x, y)
-    return _zero_where_zero(x, op.divide(x, y))
-
-
-@operator("Xlogy")
-def _xlogy(bb: Builder, x: Expr, y: Expr) -> Expr:
-    x, y = broadcast(bb, x, y)
-    return _zero_where_zero(x, op.multiply(x, op.log(y)))
+operator("DivNoNan")(functools.partial(_zero_where_zero, op.divide, 1))
+operator("MulNoNan")(functools.partial(_zero_where_zero, op.multiply, 1))
+operator("Xdivy")(functools.partial(_zero_where_zero, op.divide, 0))
+operator("Xlogy")(functools.partial(_zero_where_zero, lambda x, y: op.multiply(x, op.log(y)), 0))
 
 
 @operator("LeftShift", "RightShift")

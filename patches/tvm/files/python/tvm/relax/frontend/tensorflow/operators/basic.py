@@ -22,7 +22,8 @@ from typing import Any
 
 import numpy as np
 
-from tvm import relax
+import tvm
+from tvm import relax, tirx
 from tvm.relax import Expr
 
 from ... import lowering
@@ -30,6 +31,7 @@ from ...lowering import Builder, dims, dtype_of, ints, scalars
 from ...lowering.broadcasting import broadcast_shapes
 from ...lowering.creation import arange, full
 from ...lowering.numeric import is_float
+from ..operands import compute
 from ..registry import operator
 
 
@@ -45,6 +47,13 @@ def _cast(bb: Builder, x: Expr, *, DstT: str, Truncate: bool) -> Expr:
     if Truncate and is_float(x) and "float" in DstT and np.dtype(DstT) < np.dtype(dtype_of(x)):
         raise ValueError("cutting off a float's bits instead of rounding is not supported")
     return lowering.cast(bb, x, DstT)
+
+
+@operator("Bitcast")
+def _bitcast(bb: Builder, x: Expr, *, type: str) -> Expr:
+    if tvm.DataType(type).bits != tvm.DataType(dtype_of(x)).bits:
+        raise ValueError("types of different widths are not supported")
+    return compute(bb, "bitcast", dims(bb, x), lambda i, data: tirx.reinterpret(type, data(*i)), x)
 
 
 @operator("Shape", "VariableShape", "ShapeN")

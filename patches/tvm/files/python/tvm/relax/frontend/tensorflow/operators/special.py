@@ -21,28 +21,39 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from tvm import tirx
 from tvm.relax import Expr, op
 
-from ...lowering import Builder
+from ...lowering import Builder, cast, dtype_of
 from ...lowering.broadcasting import broadcast
-from ...lowering.numeric import like, map_elements
+from ...lowering.numeric import like, widened
 from ..registry import operator
 
+# Below this, 1 + x has lost too many of the bits of x.
+_SMALL = 0.25
 
-def _polynomial(x: Any, coefficients: Sequence[float]) -> Any:
-    terms = [tirx.const(float(c), x.ty.dtype) for c in reversed(coefficients)]
-    return functools.reduce(lambda total, term: total * x + term, terms)
+
+def _polynomial(bb: Builder, x: Expr, coefficients: Sequence[float]) -> Expr:
+    x = bb.emit(x)
+    terms = [like(x, coefficient) for coefficient in reversed(coefficients)]
+    return functools.reduce(lambda total, term: bb.emit(op.add(op.multiply(total, x), term)), terms)
+
+
+def _is_small(x: Expr) -> Expr:
+    return op.less(op.abs(x), like(x, _SMALL))
 
 
 @operator("Log1p")
 def log1p(bb: Builder, x: Expr) -> Expr:
-    """``log(1 + x)``."""
-    return map_elements(bb, x, tirx.log1p, "log1p")
+    """``log(1 + x)``, which is ``2 * atanh(x / (2 + x))``."""
+    wide = widened(bb, x)
+    ratio = bb.emit(op.divide(wide, op.add(wide, like(wide, 2))))
+    coefficients = [2 / (2 * n + 1) for n in range(10 if dtype_of(x) == "float64" else 5)]
+    series = op.multiply(ratio, _polynomial(bb, op.square(ratio), coefficients))
+    plain = op.log(op.add(wide, like(wide, 1)))
+    return cast(bb, op.where(_is_small(wide), series, plain), dtype_of(x))
 
 
 @operator("Xlog1py")
@@ -53,12 +64,11 @@ def _xlog1py(bb: Builder, x: Expr, y: Expr) -> Expr:
 
 @operator("Expm1")
 def _expm1(bb: Builder, x: Expr) -> Expr:
-    def element(value: Any) -> Any:
-        degree = 13 if value.ty.dtype == "float64" else 7
-        series = value * _polynomial(value, [1 / math.factorial(n + 1) for n in range(degree)])
-        return tirx.Select(tirx.abs(value) < 0.25, series, tirx.exp(value) - 1)
-
-    return map_elements(bb, x, element, "expm1")
+    wide = widened(bb, x)
+    coefficients = [1 / math.factorial(n + 1) for n in range(13 if dtype_of(x) == "float64" else 7)]
+    series = op.multiply(wide, _polynomial(bb, wide, coefficients))
+    plain = op.subtract(op.exp(wide), like(wide, 1))
+    return cast(bb, op.where(_is_small(wide), series, plain), dtype_of(x))
 
 
 @functools.cache
@@ -79,10 +89,9 @@ def _erfc_exponent(dtype: str) -> list[float]:
 @operator("Erfc")
 def _erfc(bb: Builder, x: Expr) -> Expr:
     # 1 - erf(x) is all rounding error in the tail, which is where erfc is wanted.
-    def element(value: Any) -> Any:
-        dtype = value.ty.dtype
-        t = tirx.const(2, dtype) / (tirx.abs(value) + 2)
-        tail = t * tirx.exp(_polynomial(t * 2 - 1, _erfc_exponent(dtype)) - value * value)
-        return tirx.Select(value < 0, 2 - tail, tail)
-
-    return map_elements(bb, x, element, "erfc")
+    wide = widened(bb, x)
+    one, two = like(wide, 1), like(wide, 2)
+    t = bb.emit(op.divide(two, op.add(op.abs(wide), two)))
+    exponent = _polynomial(bb, op.subtract(op.add(t, t), one), _erfc_exponent(dtype_of(wide)))
+    tail = bb.emit(op.multiply(t, op.exp(op.subtract(exponent, op.square(wide)))))
+    return cast(bb, op.where(wide < like(wide, 0), op.subtract(two, tail), tail), dtype_of(x))
