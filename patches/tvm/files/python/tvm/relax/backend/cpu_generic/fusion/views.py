@@ -64,10 +64,13 @@ def _strided_slice(call: ir.Call, index: Index) -> Index | None:
     axes, begins, _, *steps = ([as_int(x) for x in argument.fields] for argument in call.args[1:])
     shape, source = shape_of(call.args[0]), list(index)
     for axis, begin, step in zip(axes, begins, steps[0] if steps else [1] * len(axes)):
-        if not isinstance(step, int):
+        # The inferred size is wrong for a negative start that is assumed to be in bounds.
+        is_wrong = call.attrs.assume_inbound and isinstance(begin, int) and begin < 0
+        if is_wrong or not isinstance(step, int):
             return None
-        is_plain = call.attrs.assume_inbound and not isinstance(begin, int)
-        first = int64(begin) if is_plain else _first_taken(begin, step, shape[axis])
+        first = (
+            int64(begin) if call.attrs.assume_inbound else _first_taken(begin, step, shape[axis])
+        )
         source[axis] = index[axis].times(step) + Affine(as_int(first))
     return source
 
