@@ -20,6 +20,7 @@ import pytest
 
 pytest.importorskip("torch")
 
+from torch import nn
 from torch.nn import functional as F
 
 import tvm.testing
@@ -53,10 +54,15 @@ def test_the_number_of_parts_is_checked(importer):
         run(noise(4))
 
 
-@pytest.mark.parametrize("mode", ["constant", "reflect", "replicate", "circular"])
-def test_pad_to_a_multiple(importer, mode):
+def test_patches(importer):
+    layer = nn.Unfold((2, 3), dilation=(2, 1), padding=(1, 0), stride=(1, 2))
+    check(importer, layer, [noise(1, 2, 4, 9)], [noise(1, 2, 4, 12)])
+
+
+def test_pad_to_a_multiple(importer):
     def pad(x):
-        return F.pad(x, (2, -x.size(2) % 4), mode)
+        modes = "constant", "reflect", "replicate", "circular"
+        return [F.pad(x, (2, -x.size(2) % 4), mode) for mode in modes]
 
     check(importer, pad, [noise(1, 2, 9)], [noise(1, 2, 14)])
 

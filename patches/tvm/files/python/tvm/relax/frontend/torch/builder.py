@@ -41,13 +41,13 @@ class Builder(lowering.Builder):
         super().__init__()
         self.examples: dict[tirx.Var, int] = {}
 
-    def example(self, value: Scalar) -> Any:
-        """The number that a scalar is for the example's sizes."""
+    def example(self, value: Scalar, scale: int = 1) -> Any:
+        """The number that a scalar is for the example. ``scale`` grows the sizes that have none."""
         if scalars.is_static(value):
             return value
 
         def substitute(var: tirx.Var) -> tirx.Expr:
-            return scalars.to_expr(self.examples.get(var, _TYPICAL_SIZE))
+            return scalars.to_expr(self.examples.get(var, _TYPICAL_SIZE * scale))
 
         return scalars.simplify(
             tvm_ffi.structural_map(value, (tvm.ir.Var, substitute), order="post")

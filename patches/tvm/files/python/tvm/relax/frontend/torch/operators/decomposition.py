@@ -20,6 +20,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import sympy
 import torch
 from torch._dynamo.source import ConstantSource
 from torch._subclasses import FakeTensorMode
@@ -71,10 +72,14 @@ def decompose_program(program: ExportedProgram, has_custom_converters: bool) -> 
     return program.run_decompositions(table)
 
 
+def _is_translated(target: Any) -> bool:
+    return registry.find(registry.functional_form(target) or target) is not None
+
+
 @functools.cache
 def _decompositions() -> dict[Any, Callable[..., Any]]:
     known = {**torch._decomp.decomposition_table, **torch._decomp.core_aten_decompositions()}
-    return {target: rule for target, rule in known.items() if not registry.find(target)}
+    return {target: rule for target, rule in known.items() if not _is_translated(target)}
 
 
 class _Fakes:
@@ -109,6 +114,11 @@ class _Fakes:
         """Check at run time what the trace has assumed about the sizes."""
         names = {str(symbol.node._expr): value for value, symbol in self._symbols}
         for guard in self.sizes.guards:
+            if isinstance(guard.expr, sympy.Ne):  # It has only passed up a shortcut.
+                continue
+            if isinstance(guard.expr, sympy.Eq) and all(side.is_Atom for side in guard.expr.args):
+                if guard.expr.rhs.is_number:
+                    raise ValueError("PyTorch can decompose it only for static sizes")
             holds = evaluate(self._bb, guard.expr, names)
             self._bb.require(holds, "PyTorch decomposes the operator differently for these sizes")
 
@@ -134,9 +144,8 @@ def _expand(function: Any, translator: GraphTranslator, /, *args: Any, **kwargs:
         ) as error:
             raise UnsupportedError(str(getattr(error, "func", function))) from error
     for node in module.graph.nodes:
-        if isinstance(node.target, torch._ops.OpOverload):
-            if not registry.find(registry.functional_form(node.target) or node.target):
-                raise UnsupportedError(str(node.target))
+        if isinstance(node.target, torch._ops.OpOverload) and not _is_translated(node.target):
+            raise UnsupportedError(str(node.target))
     fakes.require_guards()
     values = [leaf.tensor if isinstance(leaf, Float) else leaf for leaf in inputs]
     return translator.run(module, values, inner=True)

@@ -78,11 +78,13 @@ class _Tracer:
     def call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         name = function.__name__
         is_method = getattr(torch.Tensor, name, None) is function
-        if inspect.isfunction(function) and not is_method and not find(function):
+        if inspect.isfunction(function) and not is_method and not find(function, on_numbers=True):
             return torch.overrides.redispatch_function(function, (_Proxy,), args, kwargs)
         args, kwargs = self.from_proxies((args, kwargs))
         if name == "__bool__":
             return self._decide(read(args[0]))
+        if name in ("__format__", "__repr__"):
+            return "a run-time value"
         if name in ("__int__", "__index__", "__float__"):
             raise ValueError("its code needs a Python number where there is a run-time value")
         if name == "__get__":

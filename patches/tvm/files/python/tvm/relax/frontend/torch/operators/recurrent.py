@@ -26,6 +26,7 @@ from ...lowering import conform, dims, fold, recurrent
 from ...lowering.reshaping import concat, stack
 from ...lowering.slicing import select
 from ..builder import Builder
+from ..handles import leaves
 from ..operands import Tensor, is_tensor
 from ..registry import converts
 
@@ -69,7 +70,7 @@ def _layers(
         conform(
             bb, state, [runs, *dims(bb, state)[1:]], "the initial state does not fit the layers"
         )
-        for state in ([hx] if is_tensor(hx) else hx)
+        for state in leaves(hx)
     ]
 
     def cell(run: int) -> Any:
@@ -96,7 +97,30 @@ def _layers(
     return output, *(stack(bb, kind) for kind in zip(*finals))
 
 
-converts("lstm")(functools.partial(_layers, _lstm, 4))
-converts("gru")(functools.partial(_layers, _gru, 3))
-converts("rnn_tanh")(functools.partial(_layers, _simple(relax.op.tanh), 1))
-converts("rnn_relu")(functools.partial(_layers, _simple(relax.op.nn.relu), 1))
+def _one_step(
+    make_cell: Callable[..., Any],
+    gate_count: int,
+    bb: Builder,
+    input: Tensor,
+    hx: Tensor | Sequence[Tensor],
+    w_ih: Tensor,
+    w_hh: Tensor,
+    b_ih: Tensor | None = None,
+    b_hh: Tensor | None = None,
+) -> Any:
+    cell = make_cell(recurrent.split_gates(bb, w_ih, w_hh, b_ih, b_hh, gate_count), None)
+    shape = [dims(bb, input)[0], cell.widths(bb)[0]]
+    state = [conform(bb, x, shape, "the state does not fit the cell") for x in leaves(hx)]
+    following = cell.step(bb, input, state)
+    return following[0] if is_tensor(hx) else tuple(following)
+
+
+_KINDS: dict[str, tuple[Callable[..., Any], int]] = {
+    "lstm": (_lstm, 4),
+    "gru": (_gru, 3),
+    "rnn_tanh": (_simple(relax.op.tanh), 1),
+    "rnn_relu": (_simple(relax.op.nn.relu), 1),
+}
+for _name, (_make_cell, _gate_count) in _KINDS.items():
+    converts(_name)(functools.partial(_layers, _make_cell, _gate_count))
+    converts(f"{_name}_cell")(functools.partial(_one_step, _make_cell, _gate_count))

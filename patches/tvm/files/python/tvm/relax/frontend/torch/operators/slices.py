@@ -24,12 +24,10 @@ from tvm import relax, te, tirx
 
 from ...lowering import Int, conform, dims, dtype_of, padding, scalars, slicing
 from ...lowering.broadcasting import broadcast_to
+from ...lowering.reshaping import reshape
 from ..builder import Builder
-from ..operands import Ints, Tensor, axis_of, to_int, to_ints, to_tensor
+from ..operands import Ints, Tensor, axis_of, per_axis, to_int, to_ints, to_tensor
 from ..registry import converts
-
-# Each part of a split is an operator of its own.
-_MOST_PARTS = 4096
 
 
 def _python_slice(bb: Builder, start: Any, end: Any, step: Any) -> slice:
@@ -117,7 +115,7 @@ def _copy(bb: Builder, input: Tensor, src: Any, *_: Any) -> Tensor:
 def _count(bb: Builder, parts: Int) -> int:
     """A number of results, which the import fixes."""
     count = bb.example(parts)
-    if not scalars.is_static(parts) and count > _MOST_PARTS:
+    if count != bb.example(parts, scale=2):
         raise ValueError("the number of results depends on a size that is not known")
     bb.require(scalars.equal(parts, count), f"for this size, there would not be {count} results")
     return count
@@ -196,6 +194,24 @@ def _unfold(bb: Builder, input: Tensor, dimension: int, size: Int, step: Int) ->
         return [*index[:axis], index[axis] * step + index[-1], *index[axis + 1 : -1]]
 
     return _rearranged(bb, input, [*shape, size], source, step)
+
+
+@converts("im2col")
+def _patches(
+    bb: Builder, input: Tensor, kernel_size: Ints, dilation: Ints, padding: Ints, stride: Ints
+) -> Tensor:
+    kernel, gaps, pads, steps = (
+        per_axis(bb, n, 2) for n in (kernel_size, dilation, padding, stride)
+    )
+    x = _pad(bb, input, [pads[1], pads[1], pads[0], pads[0]])
+    *batch, channels, _, _ = dims(bb, x)
+    first = len(batch) + 1
+    for axis, (size, gap, step) in enumerate(zip(kernel, gaps, steps), first):
+        x = _slice(bb, _unfold(bb, x, axis, (size - 1) * gap + 1, step), -1, step=gap)
+    rows, columns = dims(bb, x)[first : first + 2]
+    order = [*range(first), first + 2, first + 3, first, first + 1]
+    shape = [*batch, channels * scalars.product(kernel), rows * columns]
+    return reshape(bb, relax.op.permute_dims(x, order), shape)
 
 
 @converts("pad")
