@@ -185,6 +185,28 @@ def test_rows_that_meet_stay_on_the_vm(caplog):
     assert "stays on the VM" in caplog.text
 
 
+def test_a_size_that_depends_on_the_step_stays_on_the_vm():
+    def cell(bb, number, x, h):
+        return [h + op.sum(slicing.narrow(bb, x, 1, 0, number + 1), 1, keepdims=True)]
+
+    x = noise(3, 2, 4)
+    expected = sum(x[step, :, : step + 1].sum(1, keepdims=True) for step in range(3))
+    assert_close(build(scan(cell, 1), ["time", "batch", 4])(x)[0], expected)
+
+
+def test_float16_and_a_counter_without_the_batch():
+    def body(bb, x):
+        def step(_, state, rows):
+            product = op.matmul(state[0], op.astype(weights(4, 4), "float16"))
+            return [op.tanh(product + rows[0] * state[1]), state[1] * const(0.5, "float16")], []
+
+        start = [op.zeros(dims(bb, x)[1:], "float16"), const(1, "float16")]
+        return loop(bb, step, start, scanned=[x])[0][0]
+
+    signature = ["time", "batch", 4], "float16"
+    check(body, [signature], [noise(5, 3, 4, dtype="float16")], tolerance=1e-2)
+
+
 def test_transpositions_and_both_directions_join_one_kernel():
     def body(bb, x):
         x = bb.emit(op.permute_dims(x, [1, 0, 2]))

@@ -25,7 +25,7 @@ from tvm.relax.frontend.lowering.loop_form import LOOP_ATTR, STEP_ATTR
 
 from ..builder import Int
 from ..graph import Graph, same_size, shape_of
-from .cell import Cell, Load, Map, Product, Result, Scalar, Unsupported, ancestors
+from .cell import Cell, Contraction, Load, Map, Product, Result, Scalar, Unsupported, ancestors
 from .describe import Loop, Output, describe
 from .scope import Scope
 from .views import Index, flatten, has_shape, is_one, source_of
@@ -151,6 +151,8 @@ def _outer_values(cell: Cell) -> list[relax.Expr]:
     found = [condition for condition, _ in cell.checks] + list(cell.batch.values())
     for node in ancestors(store.value for store in (*cell.entry, *cell.body)):
         found.append(node.width)
+        if isinstance(node, Contraction):
+            found += [node.depth, node.row_stride if isinstance(node, Product) else 0]
         if isinstance(node, Load | Product):
             place = node.place if isinstance(node, Load) else node.weights
             found += [place.memory, place.offset, place.stride]

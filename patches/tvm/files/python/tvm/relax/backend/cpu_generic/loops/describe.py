@@ -64,6 +64,8 @@ def describe(loop: Loop) -> Cell:
     tensors = [*loop.scope.states, *fields.fields]
     if not all(element_type(x) and isinstance(x.ty.shape, relax.ShapeExpr) for x in tensors):
         raise Unsupported("the state is more than tensors")
+    if not loop.scope.is_outer([x.ty for x in tensors]):
+        raise Unsupported("the shape of a result is known only in the step")
     if any(scalars.same(size, 0) for x in tensors for size in shape_of(x)):
         raise Unsupported("a tensor is empty")
     for batch in _batches([shape_of(x) for x in tensors]):

@@ -34,7 +34,7 @@ from tvm.relax.frontend.lowering import scalars
 
 from .. import elementwise
 from ..builder import Int, int64
-from ..graph import element_type, has_shapes, operator_name, shape_of
+from ..graph import element_type, has_shapes, operator_name, reduced_axes, shape_of
 from .cell import Load, Map, Node, Place, Product, Reduction, Scalar, Unsupported
 from .decompositions import decompose
 from .scope import Scope, substitute
@@ -179,6 +179,8 @@ class Reader:
             return _map(call, [self.read(x, broadcast_index(x, index), width) for x in operands])
         if self._scope.can_hoist(tensor):
             raise Unsupported(f"{name} need not be computed at each step")
+        if self._scope.changes(call.args[0].ty):
+            raise Unsupported(f"the size of {name} depends on the step")
         if name == "matmul":
             return self._matmul(call, index, width)
         if name in _COMBINATIONS:
@@ -247,15 +249,14 @@ class Reader:
 
     def _matrix(self, factor: Element, start: Int, width: Int) -> tuple[Place, Int]:
         place, row_stride = self._locate(self._copies(*factor, width))
-        if self._mentions(place.offset, self._scope.step, *self._rows):
+        layout = place.offset, place.stride, row_stride
+        if any(self._mentions(i, self._scope.step, *self._rows) for i in layout):
             raise Unsupported("a matrix differs between steps or rows")
         return replace(place, offset=place.offset + start * row_stride), row_stride
 
     def _reduce(self, call: ir.Call, index: Index) -> Node:
         x, kind = call.args[0], operator_name(call)
-        shape = shape_of(x)
-        axes = range(len(shape)) if call.attrs.axis is None else call.attrs.axis
-        axes = {int(axis) % len(shape) for axis in axes}
+        shape, axes = shape_of(x), reduced_axes(call)
         reduced = [shape[axis] for axis in axes if not scalars.same(shape[axis], 1)]
         if len(reduced) > 1 or any(self._mentions(i, self.column) for i in index):
             raise Unsupported("a reduction that is not along the columns")

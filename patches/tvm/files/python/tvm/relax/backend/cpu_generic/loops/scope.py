@@ -122,6 +122,10 @@ class Scope:
         """Return whether an expression may differ from step to step."""
         return not self._changing.isdisjoint(mentioned_variables(node))
 
+    def is_outer(self, node: Any) -> bool:
+        """Return whether an expression has a meaning in front of the loop."""
+        return not (self.changes(node) or self._symbols.keys() & mentioned_variables(node))
+
     def can_hoist(self, var: ir.Var) -> bool:
         """Return whether a variable of the step can be computed in front of the loop."""
         return var not in self._changing and var not in self._guarded

@@ -112,7 +112,7 @@ class Steps:
                 with k.loop(steps, name="step") as step:
                     self._fetch_hoisted(start.after(step + 1))
                     for round_ in plan.recurrent:
-                        self._fetch_shared(round_, start.after(step))
+                        self._fetch_sources(round_, start.after(step))
                         self._round(round_, start.after(step))
             crew.meet(crew.relays(), block)
         with k.when(crew.takes_steps()):
@@ -153,26 +153,18 @@ class Steps:
         """In a relay, the hoisted products are in the other core's cache."""
         with self._k.when(self._crew.relays()):
             for group in (group for round_ in self._plan.hoisted for group in round_.groups):
-                self._fetch(time, group.target, 0, group.target.size)
+                self._fetch(time, group.target)
 
-    def _fetch_shared(self, round_: Round, time: _Time) -> None:
-        """Have all the lines that pass between the members of a crew on their way at once."""
-        lanes, shared = self._k.machine.lanes(), {p.memory for p in self._plan.sources.values()}
+    def _fetch_sources(self, round_: Round, time: _Time) -> None:
+        """Have all the lines that the other members have written on their way at once."""
         with self._k.when(self._crew.splits()):
             for group in round_.groups:
-                start = group.source.offset
-                self._fetch(time, group.source_buffer, start, start + group.depth)
-            for store in (store for stores in round_.passes for store in stores):
-                if store.place.memory in shared:
-                    begin, end = (store.place.offset + v * lanes for v in self._share(store.width))
-                    self._fetch(time, store.place.memory, begin, end, write=True)
+                self._fetch(time, group.source_buffer)
 
-    def _fetch(
-        self, time: _Time, buffer: Memory, begin: Int, end: Int, write: bool = False
-    ) -> None:
+    def _fetch(self, time: _Time, buffer: Buffer) -> None:
         k = self._k
-        with k.loop(self._rows.count) as row, k.loop(divide_up(end - begin, LINE)) as line:
-            k.prefetch(self._memory(time, row, buffer, write), begin + line * LINE, write=write)
+        with k.loop(self._rows.count) as row, k.loop(divide_up(buffer.size, LINE)) as line:
+            k.prefetch(self._memory(time, row, buffer), line * LINE)
 
     def _share(self, width: Int) -> tuple[ir.Expr, ir.Expr]:
         return self._shares[size_key(width)]()

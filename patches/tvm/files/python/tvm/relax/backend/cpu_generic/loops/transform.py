@@ -90,11 +90,13 @@ def _rewrite(graph: Graph, function: relax.Function) -> relax.Function:
                 sequence.add_loop(call, binding)
         if var in replaced:
             continue
-        sequence.add(binding)
         if "inplace" in operator_name(binding.value) or not function.is_pure:
+            # It may write to what an earlier binding reads.
+            sequence.flush()
             earlier.clear()
         elif isinstance(binding, relax.VarBinding):
             earlier[var] = binding.value
+        sequence.add(binding)
     sequence.flush()
     body = relax.SeqExpr([relax.BindingBlock(sequence.bindings)], function.body.body)
     body = graph.builder.normalize(body)
@@ -122,8 +124,7 @@ class _Sequence:
 
     def add(self, binding: relax.Binding) -> None:
         """Add a binding that is no compiled loop."""
-        name = operator_name(binding.value)
-        if "inplace" in name or (self._waits(binding) and not (name and has_shape(binding.var))):
+        if self._waits(binding) and not (operator_name(binding.value) and has_shape(binding.var)):
             self.flush()
         if self._waits(binding):
             self._behind.append(binding)
