@@ -80,9 +80,11 @@ def test_weights_as_an_input_on_plain_llvm(name):
     check(name, PLAIN, is_constant=False)
 
 
-def test_no_window_fits():
-    run = Compiled(lambda bb, x: conv(x, relax.const(noise(3, 3, 4, 16))), ["n", "h", "w", 4])
-    assert run(noise(1, 2, 5, 4)).shape == (1, 0, 3, 16)
+@pytest.mark.parametrize("sizes", [["n", "h", "w"], ["n", 2, "w"]])
+def test_no_window_fits(sizes):
+    weight = relax.const(noise(3, 3, 4, 16))
+    run = Compiled(lambda bb, x: conv(x, weight, padding=[0, 1, 0, 0]), [*sizes, 4])
+    assert run(noise(1, 2, 5, 4)).shape == (1, 0, 4, 16)
 
 
 def test_a_pad_is_folded_and_nan_stays_in_its_windows():

@@ -37,6 +37,8 @@ BETWEEN = {
     "pad": lambda x: op.nn.pad(x, [0, 0, 0, 0, 1, 0, 2, 1], "reflect"),
     "split": lambda x: op.concat([op.split(x, [3], 1)[i] for i in (1, 0)], -3),
     "slice": lambda x: op.strided_slice(x, [-1, 2], [1, 0], [5, 4], [2, 1]),
+    "take": lambda x: op.sum(op.take(x, relax.const([[0, 0, 4], [3, 1, 2]]), 2), 2),
+    "group norm": lambda x: op.nn.group_norm(x, *map(relax.const, noise(2, 8)), 2, 1, [2, 3]),
     "softmax": lambda x: op.nn.softmax(x, 1),
     "reshape": lambda x: op.expand_dims(op.reshape(x, [2, 8, 30]), 2),
     "groups": lambda x: op.expand_dims(op.sum(op.reshape(x, [2, 8, 5, 2, 3]), [2, 3]), 3),

@@ -71,6 +71,9 @@ def test_every_size_is_unknown(target, is_transposed):
         (["n", 7, 40], [40]),
         ([40], [40]),
         (["n", 0], [0, 5]),
+        ([0, "n"], ["n", 5]),
+        (["n", 0, 3], ["n", 3, 5]),
+        ([0, "n", 3], [0, 3, 0]),
     ],
 )
 def test_broadcasting_and_vectors(left, right):

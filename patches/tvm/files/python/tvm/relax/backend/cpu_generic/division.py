@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 from tvm import ir, tirx
 
-from .builder import Int, KernelBuilder, divide_up, int64
+from .builder import Int, KernelBuilder, divide_up, int64, static
 from .tiling import divide, even_part
 
 
@@ -64,6 +64,8 @@ class Division:
         self, k: KernelBuilder, work: Int, prepare: Callable[[ir.Expr], Callable[[Task], None]]
     ) -> None:
         """Emit the loops. ``prepare(most_rows)`` prepares a thread, and returns a task's body."""
+        if static(self.rows) == 0:
+            return
         tiles, panels = k.let(divide_up(self.rows, self.height)), k.let(self.panels)
         most_tiles = k.let(tirx.min(divide_up(self.most_rows, self.height), tiles))
         by_columns = tirx.all(tiles <= most_tiles, self.prefers_columns)

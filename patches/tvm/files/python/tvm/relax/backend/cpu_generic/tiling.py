@@ -27,7 +27,8 @@ from .builder import Int, KernelBuilder, broadcast, divide_up, int64, static
 
 def quotient(count: Int, size: Int) -> ir.Expr:
     """Return how many whole parts of `size` there are in `count`."""
-    return tirx.truncdiv(int64(count), int64(size))
+    # The code for an empty tensor never runs, but TIR refuses to build a division by zero.
+    return int64(0) if static(size) == 0 else tirx.truncdiv(int64(count), int64(size))
 
 
 def even_part(count: Int, most: Int) -> ir.Expr:

@@ -110,6 +110,32 @@ def _slice(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     return permuted(graph, graph.emit(y), axes)
 
 
+@rule(Stage.LAYOUT, "take")
+def _take(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    (x, axes), indices = unpermuted(graph, call.args[0]), call.args[1]
+    if not axes or call.attrs.axis is None or not isinstance(indices.ty, relax.TensorType):
+        return None
+    taken, count = int(call.attrs.axis) % len(axes), indices.ty.ndim
+    inner = axes[taken]
+    if inner == max(axes):
+        return None
+    # The axes of the indices stand in the place of the axis that they index.
+    others = [axis + (count - 1) * (axis > inner) for axis in axes]
+    order = [*others[:taken], *range(inner, inner + count), *others[taken + 1 :]]
+    return permuted(graph, emit_like(graph, call, [x, indices], axis=inner), order)
+
+
+@rule(Stage.LAYOUT, "nn.group_norm", "nn.instance_norm")
+def _normalization(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
+    x, axes = unpermuted(graph, call.args[0])
+    if not axes:
+        return None
+    reduced = sorted(axes[int(axis)] for axis in call.attrs.axes)
+    channel = axes[call.attrs.channel_axis]
+    y = emit_like(graph, call, [x, *call.args[1:]], channel_axis=channel, axes=reduced)
+    return permuted(graph, y, axes)
+
+
 @rule(Stage.LAYOUT, "nn.softmax", "nn.log_softmax")
 def _softmax(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     x, axes = unpermuted(graph, call.args[0])

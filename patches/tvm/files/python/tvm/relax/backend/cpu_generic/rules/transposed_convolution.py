@@ -84,7 +84,7 @@ def _transposed_convolution(graph: Graph, var: relax.Var, call: ir.Call) -> rela
             groups=groups,
             out_dtype=element_type(var),
         )
-        return graph.emit(reshaped(y, shape))
+        return graph.emit(reshaped(graph.emit(y), shape))
 
     spatial = list(range(1, rank + 1))
     pairs = (axis for i in spatial for axis in (i, rank + 1 + i))
