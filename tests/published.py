@@ -84,6 +84,13 @@ def _phonemes(length: int) -> Feed:
     return [_tokens(100, 1, length), np.array([length], "int64"), without_noise]
 
 
+def _decoder_step(tokens: int, past: int) -> Feed:
+    own, heard = _noise(1, 6, past, 64), _noise(1, 6, 20, 64)
+    caches = [own, own, heard, heard] * 4
+    return [_tokens(50000, 1, tokens), _noise(1, 20, 384), *caches, np.array([past > 0])]
+
+
+_WHISPER = "Xenova/whisper-tiny"
 _SILERO, _OCR, _MINILM = "silero-vad==6.3", "rapidocr==3.10.0", "Xenova/all-MiniLM-L6-v2"
 
 MODELS = {
@@ -114,6 +121,12 @@ MODELS = {
         "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
         _phonemes,
         [(5,), (12,)],
+    ),
+    "whisper_encoder": Model(
+        _WHISPER, "onnx/encoder_model.onnx", _one_input, [(1, 80, 3000), (2, 80, 3000)]
+    ),
+    "whisper_decoder": Model(
+        _WHISPER, "onnx/decoder_model_merged.onnx", _decoder_step, [(4, 0), (1, 7)]
     ),
     "ocr_detection": Model(
         _OCR,

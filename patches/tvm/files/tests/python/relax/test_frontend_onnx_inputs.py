@@ -44,9 +44,9 @@ def test_dims_of_one_name_are_one_variable():
     assert zero.value == 0
 
 
-def test_a_formula_respects_precedence():
+def test_a_formula_is_only_a_name():
     formula, n = input_dims(["1+2*n"], ["n"])
-    assert tvm.sym.Analyzer().can_prove_equal(formula, 1 + 2 * n)
+    assert isinstance(formula, tvm.ir.Var) and not formula.same_as(n)
 
 
 def test_shape_dict_takes_names_and_none():

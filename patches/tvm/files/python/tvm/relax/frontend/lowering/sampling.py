@@ -39,10 +39,12 @@ def grid_sample(
     mode: str = "linear",
     padding: str = "zeros",
     align_corners: bool = False,
+    in_pixels: bool = False,
 ) -> relax.Expr:
     """Sample ``x``, of the shape [batch, channels, ...], as PyTorch's function of this name does.
 
-    The last axis of ``grid`` holds coordinates from -1 to 1, that of the last axis first.
+    The last axis of ``grid`` holds coordinates from -1 to 1, that of the last axis first. With
+    ``in_pixels``, they count elements instead.
     ``mode`` is "nearest", "linear" or "cubic"; ``padding`` is "zeros", "border" or "reflection".
     """
     x, grid = as_tensor(bb, x), as_tensor(bb, grid)
@@ -55,12 +57,12 @@ def grid_sample(
     bb.require(scalars.all_of(*(size > 0 for size in shape[2:])), "cannot sample an empty tensor")
     exact = "float64" if dtype_of(x) == "float64" else "float32"
     operands = x if mode == "nearest" else cast(bb, x, exact), cast(bb, widened(bb, grid), exact)
-    result = bb.emit_te(_grid_sample, *operands, mode, padding, align_corners)
+    result = bb.emit_te(_grid_sample, *operands, mode, padding, align_corners, in_pixels)
     return cast(bb, result, dtype_of(x))
 
 
 def _grid_sample(
-    x: te.Tensor, grid: te.Tensor, mode: str, padding: str, align_corners: bool
+    x: te.Tensor, grid: te.Tensor, mode: str, padding: str, align_corners: bool, in_pixels: bool
 ) -> te.Tensor:
     sizes = x.shape[2:]
     border = "edge" if padding != "reflection" else "reflect" if align_corners else "symmetric"
@@ -69,7 +71,7 @@ def _grid_sample(
         """For each sample along one axis: its index, whether it is inside, and its share."""
         length = size.astype(grid.dtype)
         span = (coordinate + 1) * (length - 1) if align_corners else (coordinate + 1) * length - 1
-        place = span / 2
+        place = coordinate if in_pixels else span / 2
         if padding == "border" and mode != "cubic":
             place = tirx.max(tirx.min(place, length - 1), 0)
         base = tirx.nearbyint(place) if mode == "nearest" else tirx.floor(place)

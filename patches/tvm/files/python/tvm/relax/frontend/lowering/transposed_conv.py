@@ -57,8 +57,11 @@ def conv_transpose(
     lengths = {len(weight_shape) - 2, *map(len, (strides, dilations, crops, extra))}
     if lengths != {spatial} or not 1 <= spatial <= 3 or min(*strides, *dilations, groups) < 1:
         raise ValueError(f"cannot spread a tensor of shape {shape} by weights of {weight_shape}")
-    x = conform(bb, x, [shape[0], weight_shape[0], *shape[2:]], "the channels do not fit")
-    bb.require(scalars.equal(weight_shape[0] % groups, 0), "the groups do not divide the channels")
+    channels = weight_shape[0]
+    if groups > 1 and not scalars.is_static(channels):
+        raise NotImplementedError("with groups, the weights need a fixed number of channels")
+    x = conform(bb, x, [shape[0], channels, *shape[2:]], "the channels do not fit")
+    bb.require(channels % groups < 1, "the groups do not divide the channels")
     bb.require(scalars.all_of(*(size > 0 for size in shape[2:])), "a spatial axis is empty")
     sizes = list(map(full_size, shape[2:], weight_shape[2:], strides, dilations))
     fits = (size + more >= sum(pair) for size, more, pair in zip(sizes, extra, crops))

@@ -16,8 +16,6 @@
 # under the License.
 """The shapes of a graph's inputs, with a symbolic variable for each dim that is unknown."""
 
-import ast
-import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -31,14 +29,6 @@ Shape = list[Int] | None
 
 # What exporters write for a dim that has no name.
 _UNNAMED = ("", "?", "*", "None", "-1")
-_LONGEST_FORMULA = 200
-_ARITHMETIC = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.floordiv,
-    ast.FloorDiv: operator.floordiv,
-}
 
 
 def declared_shape(tensor: onnx.TypeProto.Tensor) -> list[int | str] | None:
@@ -49,10 +39,11 @@ def declared_shape(tensor: onnx.TypeProto.Tensor) -> list[int | str] | None:
 
 
 def input_shapes(declared: Mapping[str, Sequence[Any] | None]) -> dict[str, Shape]:
-    """Turn the dims of all inputs into constants and expressions.
+    """Turn the dims of all inputs into constants and variables.
 
     Dims of one name are one variable, and each dim without a name is a variable of its own. A
-    name such as ``"2*n+1"`` is a formula, if other dims define the names in it.
+    name such as ``"past + 1"`` is only a name: onnxruntime does not hold a model to it, and
+    exported decoders do not keep to it.
     """
     named = {
         dim: tirx.Var(dim, "int64")
@@ -63,8 +54,7 @@ def input_shapes(declared: Mapping[str, Sequence[Any] | None]) -> dict[str, Shap
 
     def resolve(dim: Any, fresh_name: str) -> Int:
         if isinstance(dim, str) and dim not in _UNNAMED:
-            formula = _formula(dim, named)
-            return named[dim] if formula is None else formula
+            return named[dim]
         if isinstance(dim, tirx.Expr):
             return dim
         is_unknown = dim is None or isinstance(dim, str) or dim < 0
@@ -74,21 +64,3 @@ def input_shapes(declared: Mapping[str, Sequence[Any] | None]) -> dict[str, Shap
         name: None if shape is None else [resolve(d, f"{name}_{i}") for i, d in enumerate(shape)]
         for name, shape in declared.items()
     }
-
-
-def _formula(text: str, named: Mapping[str, tirx.Var]) -> Int | None:
-    def value(node: ast.expr) -> Int:
-        if isinstance(node, ast.Constant) and isinstance(node.value, int):
-            return node.value
-        if isinstance(node, ast.Name):
-            return named[node.id]
-        if isinstance(node, ast.BinOp):
-            return _ARITHMETIC[type(node.op)](value(node.left), value(node.right))
-        raise SyntaxError(text)
-
-    if len(text) > _LONGEST_FORMULA:
-        return None
-    try:
-        return value(ast.parse(text.strip(), mode="eval").body)
-    except (KeyError, SyntaxError, ValueError, ZeroDivisionError):
-        return None

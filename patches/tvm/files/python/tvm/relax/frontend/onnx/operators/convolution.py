@@ -34,7 +34,8 @@ def _with_kernel(bb: Builder, weight: Expr, kernel_shape: Sequence[int] | None) 
     return conform(bb, weight, shape, "the weights do not fit the kernel_shape")
 
 
-def _add_bias(bb: Builder, x: Expr, bias: Expr | None) -> Expr:
+def add_bias(bb: Builder, x: Expr, bias: Expr | None) -> Expr:
+    """Add a vector, if there is one, along the channels."""
     if bias is None:
         return x
     _, channels, *spatial = dims(bb, x)
@@ -62,7 +63,7 @@ def convolve(
     result = windows.conv(
         bb, x, weight, strides=strides, dilations=dilations, padding=padding, groups=group
     )
-    return _add_bias(bb, result, bias)
+    return add_bias(bb, result, bias)
 
 
 @operator("ConvTranspose")
@@ -97,4 +98,4 @@ def _conv_transpose(
             before = scalars.floordiv(excess + int(padding != "same"), 2)
             crops.append((before, (surplus if output_shape else excess) - before))
     options: Any = {"strides": strides, "dilations": dilations, "output_padding": output_padding}
-    return _add_bias(bb, conv_transpose(bb, x, weight, crops=crops, groups=group, **options), bias)
+    return add_bias(bb, conv_transpose(bb, x, weight, crops=crops, groups=group, **options), bias)

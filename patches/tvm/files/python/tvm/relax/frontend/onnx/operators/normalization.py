@@ -57,7 +57,7 @@ def _fitted(bb: Builder, x: Expr, axes: list[int], *weights: Expr) -> list[Expr]
 
 
 @operator("LayerNormalization")
-def _layer_normalization(
+def layer_normalization(
     bb: Builder,
     x: Expr,
     scale: Expr,
@@ -68,6 +68,7 @@ def _layer_normalization(
     stash_type: int = 1,
     output_count: int,
 ) -> list[Expr]:
+    """The operator LayerNormalization."""
     axes = _trailing_axes(bb, x, axis)
     if bias is None:
         bias = fold(bb, full(bb, dims(bb, scale), 0, dtype_of(scale)))
@@ -88,9 +89,10 @@ def _inverse_root_mean_square(bb: Builder, x: Expr, axes: list[int], epsilon: fl
 
 
 @operator("RMSNormalization")
-def _rms_normalization(
+def rms_normalization(
     bb: Builder, x: Expr, scale: Expr, *, axis: int = -1, epsilon: float = 1e-5, stash_type: int = 1
 ) -> Expr:
+    """The operator RMSNormalization."""
     axes, wide = _trailing_axes(bb, x, axis), widened(bb, x)
     weight = cast(bb, scale, dtype_of(wide))
     if fitted := _fitted(bb, wide, axes, weight):
@@ -113,11 +115,12 @@ def _lrn(
     bb: Builder, x: Expr, *, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0
 ) -> Expr:
     batch, channels, *spatial = dims(bb, x)
+    dtype, x = dtype_of(x), widened(bb, x)
     squares = regrouped(bb, op.multiply(x, x), [batch, 1, channels, scalars.product(spatial)])
     padding = [((size - 1) // 2, size // 2), (0, 0)]
     mean = windows.pool(bb, squares, "avg", [size, 1], padding=padding, count_include_pad=True)
     base = op.add(op.multiply(regrouped(bb, mean, dims(bb, x)), like(x, alpha)), like(x, bias))
-    return op.divide(x, op.power(base, like(x, beta)))
+    return cast(bb, op.divide(x, op.power(base, like(x, beta))), dtype)
 
 
 @operator("Hardmax")
