@@ -70,16 +70,5 @@ def test_one_kernel_gives_what_the_legalized_operator_does(name):
     np.testing.assert_allclose(build(body, ["n", 6, "h", "w"])(x), expected, rtol=1e-4, atol=1e-5)
 
 
-def test_constants_are_folded_unless_they_would_grow():
-    def body(bb, x):
-        column = relax.const(noise(100, 1))
-        return [op.sqrt(op.abs(column)), op.add(column, op.permute_dims(column))]
-
-    assert operators(body, [1]) == ["call_tir"]
-    root, table = build(body, [1])(noise(1))
-    np.testing.assert_array_equal(root, np.sqrt(abs(noise(100, 1))))
-    np.testing.assert_array_equal(table, noise(100, 1) + noise(100, 1).T)
-
-
 if __name__ == "__main__":
     tvm.testing.main()

@@ -98,8 +98,8 @@ def constant(array: np.ndarray) -> relax.Expr:
 
 
 def reshaped(tensor: relax.Expr, shape: Sequence[Int]) -> ir.Call:
-    """Return a reshape. In a list of dims, `relax.op.reshape` takes 0 for the operand's dim."""
-    return relax.op.reshape(tensor, relax.ShapeExpr(shape))
+    """Return a reshape. `relax.op.reshape` would take a size of 0 for the operand's size."""
+    return ir.Call("relax.reshape", [tensor, relax.ShapeExpr(shape)])
 
 
 def typed(call: ir.Call, ty: ir.Type) -> ir.Call:
@@ -200,16 +200,23 @@ class Graph:
         return any(user is None for user in self._users_of_memory(var))
 
     def is_written(self, var: relax.Var) -> bool:
-        """Return whether an in-place call may write to a variable's memory."""
-        calls = (self._values.get(user) for user in self._users_of_memory(var))
-        return any(operator_name(call) in _IN_PLACE_CALLS for call in calls)
+        """Return whether a call, or whoever gets the result, may write to a variable's memory."""
+        return any(user is None or self._writes(user) for user in self._users_of_memory(var))
+
+    def _writes(self, user: relax.Var) -> bool:
+        call = self._values[user]
+        if not isinstance(call, ir.Call) or not _may_write(call):
+            return False
+        # A loop writes only to what it has allocated.
+        is_function = isinstance(call.op, ir.GlobalVar)
+        return not (is_function and "relax.loop" in self.builder.get()[call.op].attrs)
 
     def _users_of_memory(self, var: relax.Var) -> Iterator[relax.Var | None]:
         for user in self.users(var):
             yield user
             value = self._values.get(user)
             is_alias = isinstance(value, ir.Var | ir.Tuple | ir.TupleGetItem)
-            if is_alias or operator_name(value) == "reshape":
+            if is_alias or operator_name(value) == "reshape" or _is_join(value):
                 yield from self._users_of_memory(user)
 
     def position(self, var: relax.Var | None) -> float:
@@ -367,6 +374,12 @@ def _variables(value: relax.Expr) -> Iterator[relax.Var]:
         yield from _variables(value.tuple_value)
     elif isinstance(value, relax.If | relax.Function | relax.SeqExpr):
         yield from relax.analysis.free_vars(value)
+
+
+def _is_join(value: relax.Expr) -> bool:
+    """Whether a call returns a field of a tuple, as the one that keeps run-time checks does."""
+    is_packed = operator_name(value) == "call_pure_packed"
+    return is_packed and getattr(value.args[0], "global_symbol", "") == "vm.builtin.tuple_getitem"
 
 
 def _may_write(value: relax.Expr) -> bool:

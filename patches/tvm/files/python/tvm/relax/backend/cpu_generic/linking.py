@@ -28,7 +28,7 @@ from tvm.ir.transform import Pass, PassContext, module_pass
 from tvm.target import Target
 
 from .builder import Array, Int, Subroutine, divide_up, int64
-from .graph import Graph, as_int, element_type, operator_name, same_size, shape_of
+from .graph import Graph, as_int, element_type, operator_name, reshaped, same_size, shape_of
 from .kernel import Kernel, subroutine_of
 from .machine import Machine
 from .rewriting import rewrite_graphs
@@ -185,7 +185,7 @@ class _Run:
 
         def view(storage: _Storage, ty: relax.TensorType) -> relax.Expr:
             tensor = tensors[storage]
-            return tensor if tensor.ty == ty else relax.op.reshape(tensor, ty.shape)
+            return tensor if tensor.ty == ty else reshaped(tensor, ty.shape.values)
 
         for var in reversed(needed):
             held = self.members[var]

@@ -102,4 +102,7 @@ def _region(extents: Sequence[Int], corner: Sequence[Int], shape: Sequence[Int])
 
 
 def _returns_an_input(graph: Graph, var: relax.Var, call: ir.Call) -> bool:
-    return graph.is_returned(var) and not graph.binds(call.args[0])
+    source = call.args[0]
+    while (matched := graph.matched(source)) is not None:
+        source = matched
+    return graph.is_returned(var) and not graph.binds(source)

@@ -83,7 +83,7 @@ def group_norm(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None
     x = _widened(graph, reshaped(call.args[0], shape[:channel] + split + shape[channel + 1 :]))
     spread = split + [1] * (len(shape) - channel - 1)
     result = _normalized(graph, call, _centered(graph, x, axes), axes, spread)
-    return op.reshape(_narrowed(result, var), var.ty.shape)
+    return reshaped(_narrowed(result, var), shape_of(var))
 
 
 def _centered(graph: Graph, x: relax.Expr, axes: Sequence[int]) -> relax.Expr:

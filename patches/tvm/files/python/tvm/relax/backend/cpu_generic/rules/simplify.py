@@ -47,7 +47,7 @@ def reshape(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     if (earlier := graph.call(x, "reshape")) is not None:
         x = earlier.args[0]
     same = _same(graph, var, x) if same_shape(shape_of(x), shape_of(var)) else None
-    return op.reshape(x, var.ty.shape) if same is None else same
+    return reshaped(x, shape_of(var)) if same is None else same
 
 
 @rule(Stage.SIMPLIFY, "permute_dims")
@@ -102,7 +102,7 @@ def reduce_stack(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | No
     if reduced_axes(call) != [axis] or not all(is_constant(shape_of(x)[axis], 1) for x in parts):
         return None
     combine = {"max": op.maximum, "min": op.minimum, "sum": op.add}[operator_name(call)]
-    return functools.reduce(combine, [graph.emit(op.reshape(x, var.ty.shape)) for x in parts])
+    return functools.reduce(combine, [graph.emit(reshaped(x, shape_of(var))) for x in parts])
 
 
 @rule(Stage.SIMPLIFY, "tile", "repeat")
@@ -117,7 +117,7 @@ def repeat(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
     else:
         axis = len(shape) if call.attrs.axis is None else call.attrs.axis % rank + 1
         narrow, wide = ([*shape[:axis], n, *shape[axis:]] for n in (1, call.attrs.repeats))
-    return op.reshape(op.broadcast_to(reshaped(x, narrow), wide), var.ty.shape)
+    return reshaped(op.broadcast_to(reshaped(x, narrow), wide), shape_of(var))
 
 
 @rule(Stage.SIMPLIFY, "full", "full_like", "ones", "ones_like", "zeros", "zeros_like")
@@ -181,4 +181,4 @@ def along(vector: relax.Expr, axis: int, rank: int) -> relax.Expr:
 
 def _same(graph: Graph, var: relax.Var, x: relax.Expr) -> relax.Expr | None:
     """Return `x` as the value of `var`, unless `var` has to have memory of its own."""
-    return None if graph.is_returned(var) or graph.is_written(var) else x
+    return None if graph.is_written(var) else x
