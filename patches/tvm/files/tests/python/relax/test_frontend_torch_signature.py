@@ -64,6 +64,8 @@ def test_a_derived_dim_without_its_root():
 def test_integer_inputs():
     run = export(lambda x, k, fixed: (x, k + fixed), (noise(2), 3, 4), [None, Dim.DYNAMIC, None])
     compare(lambda x: run(x, 7), lambda x: (x, 11), [noise(2)])
+    with pytest.raises(ValueError, match="negative"):
+        run(noise(2), -1)
 
 
 def test_parameters_as_inputs():

@@ -37,7 +37,6 @@ _OPERATORS: dict[type, str] = {
     **{ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
     **{ast.Not: "not_", ast.USub: "neg", ast.UAdd: "pos"},
 }
-_REDUCTIONS = {"max": "sym_max", "min": "sym_min"}
 
 
 def evaluate(bb: Builder, expression: str | sympy.Basic, names: Mapping[str, Any]) -> Any:
@@ -77,8 +76,8 @@ def evaluate(bb: Builder, expression: str | sympy.Basic, names: Mapping[str, Any
             case ast.Call(ast.Attribute(tensor, "size"), []):
                 return dims(bb, visit(tensor))
             case ast.Call(ast.Name(name) | ast.Attribute(_, name), operands):
-                if name in _REDUCTIONS:
-                    return combine(_REDUCTIONS[name], operands)
+                if name in ("max", "min"):
+                    return combine(name, operands)
                 return apply(name, *map(visit, operands))
             case ast.Attribute(container, name) if hasattr(visit(container), "__dict__"):
                 return vars(visit(container))[name]

@@ -27,12 +27,12 @@ from torch.export.graph_signature import InputKind, InputSpec
 from torch.utils import _pytree as pytree
 
 import tvm
-from tvm import relax, tirx
+from tvm import relax, te, tirx
 
-from ..lowering import Int, scalars
+from ..lowering import Int, require_all, scalars
 from .builder import Builder
 from .conditions import evaluate
-from .operands import constant_tensor, dtype_name
+from .operands import constant_tensor, dtype_name, is_tensor
 
 # PyTorch traces as if no size were 0 or 1, and still lets the program run with those.
 _UNCHECKED_MINIMUM = 2
@@ -62,13 +62,13 @@ class Signature:
         self.weight_values: list[tvm.runtime.Tensor] = []
         specs = program.graph_signature.input_specs
         examples = [node.meta.get("val") for node in program.graph.find_nodes(op="placeholder")]
-        sizes = [size for example in examples for size in getattr(example, "shape", [example])]
+        sizes = [size for example in examples for size in getattr(example, "shape", [])]
         traced = [size.node.expr for size in sizes if isinstance(size, torch.SymInt)]
         self._symbols: dict[str, Int] = {
             size.name: tirx.Var(size.name, "int64") for size in traced if size.is_Symbol
         }
         self._variables = dict(self._symbols)
-        self._derived: dict[sympy.Expr, tirx.Var] = {}
+        self._derived: dict[tirx.Var, sympy.Expr] = {}
         self.inputs = [
             self._user_input(spec, example)
             if spec.kind is InputKind.USER_INPUT
@@ -93,7 +93,8 @@ class Signature:
             shape = [self._size(size) for size in example.shape]
             value = relax.Var(spec.arg.name, relax.TensorType(shape, dtype_name(example.dtype)))
         elif isinstance(example, torch.SymInt) and not example.node.expr.is_number:
-            value = self._size(example)
+            value = tirx.Var(spec.arg.name, "int64")
+            self._derived[value], self._bb.examples[value] = example.node.expr, example.node.hint
         else:  # The export has fixed it.
             return getattr(spec.arg, "value", None) if example is None else _fixed(example)
         self.user_inputs.append(value)
@@ -106,7 +107,9 @@ class Signature:
         if all(symbol.name in self._symbols for symbol in expression.free_symbols):
             result = evaluate(self._bb, expression, self._symbols)
         else:  # Relax learns a variable only from a dim that is nothing else.
-            result = self._derived.setdefault(expression, *self._bb.fresh_sizes(1))
+            twins = (var for var, known in self._derived.items() if known == expression)
+            result = next(twins, *self._bb.fresh_sizes(1))
+            self._derived[result] = expression
         if isinstance(result, tvm.ir.Var) and size.node.hint is not None:
             self._bb.examples[result] = int(size.node.hint)
         return result
@@ -132,7 +135,12 @@ class Signature:
     def require_valid_sizes(self) -> None:
         """Refuse, at run time, the sizes that ``program.module()`` refuses."""
         bb = self._bb
-        for expression, size in self._derived.items():
+        for value in self.user_inputs:
+            if not is_tensor(value):
+                # As a tensor, because the simplifier takes any variable to be non-negative.
+                is_valid = bb.emit_te(lambda n: te.compute([], lambda: n >= 0), value)
+                require_all(bb, is_valid, f"the input {value.name} is negative")
+        for size, expression in self._derived.items():
             (symbol,) = expression.free_symbols
             factor, offset = map(int, sympy.Poly(expression, symbol).all_coeffs())
             root = self._symbols.setdefault(symbol.name, scalars.floordiv(size - offset, factor))

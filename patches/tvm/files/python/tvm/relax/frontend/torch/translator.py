@@ -16,6 +16,7 @@
 # under the License.
 """Translates an FX graph node by node. Both importers are built on this."""
 
+import inspect
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -183,7 +184,7 @@ class GraphTranslator:
             or isinstance(node.target, torch._ops.HigherOrderOperator)
             or registry.name_of(node.target).startswith(("_check", "setitem", "__setitem__"))
             or registry.functional_form(node.target) is not None
-            or node.kwargs.get("inplace")
+            or (inspect.isfunction(node.target) and not registry.find(node.target, True))
             or node.kwargs.get("out") is not None
         )
 
