@@ -269,10 +269,10 @@ class KernelBuilder:
         else:
             self.emit(tirx.Evaluate(op.masked_store(array.buffer, value, index, mask)))
 
-    def prefetch(self, array: Array, offset: Int, level: int = 2) -> None:
+    def prefetch(self, array: Array, offset: Int, level: int = 2, write: bool = False) -> None:
         """Start to bring an element, which need not exist, into one level of the cache."""
-        read, locality, data = (tirx.IntImm("int32", flag) for flag in (0, 4 - level, 1))
-        arguments = [array.at(offset).address(), read, locality, data]
+        access, locality, data = (tirx.IntImm("int32", flag) for flag in (int(write), 4 - level, 1))
+        arguments = [array.at(offset).address(), access, locality, data]
         self.emit(tirx.Evaluate(tirx.call_llvm_intrin("void", "llvm.prefetch", *arguments)))
 
     def require(self, condition: ir.Expr, message: str, error: str = "ValueError") -> None:
