@@ -68,12 +68,13 @@ def describe(loop: Loop) -> Cell:
         raise Unsupported("the shape of a result is known only in the step")
     if any(scalars.same(size, 0) for x in tensors for size in shape_of(x)):
         raise Unsupported("a tensor is empty")
+    reasons = []
     for batch in _batches([shape_of(x) for x in tensors]):
         try:
             return _Description(loop, fields.fields, batch).cell()
         except Unsupported as error:
-            reason = error
-    raise reason
+            reasons.append(error)
+    raise reasons[0]
 
 
 def _batches(shapes: list[list[Int]]) -> Iterator[list[Int]]:

@@ -25,8 +25,7 @@ from tvm import ir, relax, s_tir, tirx
 from tvm.relax.frontend.lowering import scalars
 
 from ..builder import Int, int64
-from ..fusion.views import permutation
-from ..graph import has_shapes, operator_name, same_size, shape_of
+from ..graph import has_shapes, operator_name, permutation, same_size, shape_of
 from .scope import substitute
 
 Index: TypeAlias = Sequence[Int]
