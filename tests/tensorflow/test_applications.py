@@ -12,7 +12,7 @@ from tvm.relax.frontend.tensorflow import from_tensorflow
 pytestmark = pytest.mark.slow
 
 FAMILIES = """ConvNeXtTiny DenseNet121 EfficientNetB0 EfficientNetV2B0 InceptionResNetV2 InceptionV3
-MobileNet MobileNetV2 MobileNetV3Small NASNetMobile RegNetY002 ResNet50 ResNet50V2 ResNetRS50 VGG16
+MobileNet MobileNetV2 MobileNetV3Small RegNetY002 ResNet50 ResNet50V2 ResNetRS50 VGG16
 Xception""".split()
 
 
@@ -28,15 +28,25 @@ def calibrate(keras, model):
     model(noise(4, 128, 128, 3), training=True)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_application_with_unknown_image_size(keras, family, tmp_path):
+def application(keras, family, side=None):
     if not hasattr(keras.applications, family):
         pytest.skip(f"{keras.__name__} has no {family}")
-    options = {"input_shape": (None, None, 3), "include_top": False, "pooling": "avg"}
+    options = {"input_shape": (side, side, 3), "include_top": False, "pooling": "avg"}
     model = getattr(keras.applications, family)(weights=None, **options)
     calibrate(keras, model)
-    assert np.ptp(model(noise(2, 96, 96, 3)), 0).max() > 0
-    check_saved_model(model, tmp_path, [noise(2, 96, 96, 3)], [noise(1, 107, 130, 3)])
+    assert np.ptp(model(noise(2, 128, 128, 3)), 0).max() > 0
+    return model
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_application_with_unknown_image_size(keras, family, tmp_path):
+    feeds = [noise(2, 96, 96, 3)], [noise(1, 107, 130, 3)]
+    check_saved_model(application(keras, family), tmp_path, *feeds)
+
+
+def test_nasnet_whose_layers_depend_on_the_image_size(keras, tmp_path):
+    feeds = [noise(2, 128, 128, 3)], [noise(1, 128, 128, 3)]
+    check_saved_model(application(keras, "NASNetMobile", 128), tmp_path, *feeds)
 
 
 def test_basic_pitch():

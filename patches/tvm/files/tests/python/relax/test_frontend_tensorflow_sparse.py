@@ -60,7 +60,7 @@ def test_histograms():
 
 def test_sparse_tensors():
     def function(x):
-        sparse = tf.sparse.from_dense(tf.nn.relu(x - 1.4))
+        sparse = tf.sparse.from_dense(tf.maximum(x - 1.4, 0))
         filled, was_empty = tf.sparse.fill_empty_rows(sparse, 7.0)
         return (
             tf.sparse.to_dense(tf.sparse.reshape(sparse, [-1, tf.shape(x)[0]]), -1.0),

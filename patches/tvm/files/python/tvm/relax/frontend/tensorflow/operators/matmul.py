@@ -43,3 +43,10 @@ def _batch_matmul(bb: Builder, a: Expr, b: Expr, *, adj_x: bool, adj_y: bool) ->
 @operator("BatchMatMulV3")
 def _mixed_matmul(bb: Builder, a: Expr, b: Expr, *, adj_x: bool, adj_y: bool, Tout: str) -> Expr:
     return _batch_matmul(bb, cast(bb, a, Tout), cast(bb, b, Tout), adj_x=adj_x, adj_y=adj_y)
+
+
+@operator("SparseMatMul")
+def _hinted_matmul(bb: Builder, a: Expr, b: Expr, *, transpose_a: bool, transpose_b: bool) -> Expr:
+    """Both matrices are dense; the operator only expects many zeros."""
+    a, b = cast(bb, a, "float32"), cast(bb, b, "float32")
+    return _matmul(bb, a, b, transpose_a=transpose_a, transpose_b=transpose_b)
