@@ -22,8 +22,7 @@ import numpy as np
 
 from tvm import relax
 
-from .fusion.views import permutation
-from .graph import Graph, constant, has_shapes
+from .graph import Graph, constant, has_shapes, permutation
 
 
 def inverse(axes: Sequence[int]) -> list[int]:

@@ -25,8 +25,7 @@ from ..attention_kernel import Attention
 from ..builder import int64
 from ..contraction import as_float32, is_supported, require_equal
 from ..epilogue import Epilogue
-from ..fusion.views import permutation
-from ..graph import Graph, element_type, has_shapes, same_shape, shape_of
+from ..graph import Graph, element_type, has_shapes, permutation, same_shape, shape_of
 from ..kernel import Kernel
 from ..matrices import MatrixRows, Operand, matrix_columns
 from ..panels import gemm_format

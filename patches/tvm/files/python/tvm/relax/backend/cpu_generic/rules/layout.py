@@ -34,8 +34,7 @@ from ..contraction import (
     is_channels_last,
     is_supported_convolution,
 )
-from ..fusion.views import permutation
-from ..graph import Graph, operator_name, reshaped, same_shape, same_size, shape_of
+from ..graph import Graph, operator_name, permutation, reshaped, same_shape, same_size, shape_of
 from ..permutations import inverse, permuted, relaid, unpermuted
 from ..rewriting import Stage, rule
 
