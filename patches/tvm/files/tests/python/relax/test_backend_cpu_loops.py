@@ -33,7 +33,7 @@ from tvm.relax.frontend.lowering import recurrent, slicing
 from tvm.relax.frontend.lowering.loop import loop
 from tvm.relax.frontend.lowering.loop_form import LOOP_ATTR
 from tvm.relax.frontend.lowering.testing import trace
-from tvm.relax.frontend.lowering.values import const, dims, from_scalars
+from tvm.relax.frontend.lowering.values import conform, const, dims, from_scalars
 
 HOST = tvm.target.Target.from_device("cpu")
 
@@ -192,6 +192,17 @@ def test_a_size_that_depends_on_the_step_stays_on_the_vm():
     x = noise(3, 2, 4)
     expected = sum(x[step, :, : step + 1].sum(1, keepdims=True) for step in range(3))
     assert_close(build(scan(cell, 1), ["time", "batch", 4])(x)[0], expected)
+
+
+def test_two_names_for_the_batch():
+    def body(bb, x, scales):
+        def step(_, state, rows):
+            h = bb.emit(op.tanh(op.matmul(state[0], weights(4, 4)) + rows[0]))
+            return [h], [conform(bb, h, dims(bb, scales), "the batches differ") * scales]
+
+        return loop(bb, step, [op.zeros(dims(bb, x)[1:], "float32")], scanned=[x])[1]
+
+    check(body, [["time", "batch", 4], ["other", 4]], [noise(3, 2, 4), noise(2, 4)])
 
 
 def test_float16_and_a_counter_without_the_batch():

@@ -27,8 +27,8 @@ from ..builder import Int
 from ..graph import Graph, same_size, shape_of
 from .cell import Cell, Contraction, Load, Map, Product, Result, Scalar, Unsupported, ancestors
 from .describe import Loop, Output, describe
-from .scope import Scope
-from .views import Index, flatten, has_shape, is_one, source_of
+from .scope import Scope, has_shape
+from .views import Index, flatten, is_one, source_of
 
 
 def is_loop(mod: ir.IRModule, value: relax.Expr) -> bool:

@@ -91,11 +91,13 @@ def _batches(shapes: list[list[Int]]) -> Iterator[list[Int]]:
 class _Layout:
     """The axes of a tensor that are the batch. The others are flattened into its columns."""
 
-    def __init__(self, shape: list[Int], batch: dict[ir.Var, Int]) -> None:
+    def __init__(
+        self, shape: list[Int], batch: dict[ir.Var, Int], same: Callable[[Int, Int], bool]
+    ) -> None:
         self.shape = shape
         self.rows: dict[int, ir.Var] = {}
         for row, size in batch.items():
-            axes = (a for a, n in enumerate(shape) if a not in self.rows and same_size(n, size))
+            axes = (a for a, n in enumerate(shape) if a not in self.rows and same(n, size))
             self.rows.update(dict.fromkeys(itertools.islice(axes, 1), row))
         self.has_batch = len(self.rows) == len(batch)
         self.others = [a for a, n in enumerate(shape) if a not in self.rows and not is_one(n)]
@@ -126,8 +128,10 @@ class _Description:
         self._loop, self._fields = loop, fields
         self._batch = {ir.Var("row", "int64"): size for size in sizes}
         states = loop.scope.states
-        self._layouts = [
-            _Layout(shape_of(x), self._batch) for x in (*states, *fields[len(states) :])
+        # Rows exist only if there is a step, but states even if there is none.
+        self._layouts = [_Layout(shape_of(x), self._batch, same_size) for x in states] + [
+            _Layout(shape_of(x), self._batch, loop.scope.is_same_size)
+            for x in fields[len(states) :]
         ]
         self._states = [
             State(element_type(var), layout.size) for var, layout in zip(states, self._layouts)

@@ -37,8 +37,8 @@ from ..builder import Int, int64
 from ..graph import element_type, has_shapes, operator_name, reduced_axes, shape_of
 from .cell import Load, Map, Node, Place, Product, Reduction, Scalar, Unsupported
 from .decompositions import decompose
-from .scope import Scope, substitute
-from .views import Element, Index, broadcast_index, flatten, has_shape, source_of
+from .scope import Scope, has_shape, substitute
+from .views import Element, Index, broadcast_index, flatten, source_of
 
 T = TypeVar("T")
 #: Maps the index of a state's element to its buffer and its position in the row.

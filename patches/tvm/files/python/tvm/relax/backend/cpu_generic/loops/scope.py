@@ -25,7 +25,8 @@ from tvm import ir, relax, tirx
 from tvm.relax.frontend.lowering.builder import CHECK_ATTR
 from tvm.relax.frontend.lowering.subgraph import mentioned_variables
 
-from ..graph import operator_name
+from ..builder import Int
+from ..graph import operator_name, same_size
 from .cell import Unsupported
 
 
@@ -34,6 +35,15 @@ def substitute(node: Any, values: Mapping[ir.Var, ir.Expr]) -> Any:
     if isinstance(node, int):
         return node
     return tvm_ffi.structural_map(node, (ir.Var, lambda var: values.get(var, var)))
+
+
+def has_shape(value: relax.Expr) -> bool:
+    """Return whether a value is a variable or a constant, and a tensor with dims."""
+    return (
+        isinstance(value, ir.Var | ir.GenericConst)
+        and isinstance(value.ty, relax.TensorType)
+        and isinstance(value.ty.shape, relax.ShapeExpr)
+    )
 
 
 class Scope:
@@ -67,6 +77,7 @@ class Scope:
         self._names: dict[ir.Var, relax.Expr] = dict(zip(step.params, captured))
         self._bindings: dict[ir.Var, relax.Binding] = {}
         self._symbols: dict[ir.Var, ir.Var] = {}
+        self._equal_sizes: list[tuple[Int, Int]] = []
         self._guarded: set[ir.Var] = set()
         self.step, *self.states = map(self._declare, step.params[len(captured) :])
         self._changing = {self.step, *self.states}
@@ -92,6 +103,9 @@ class Scope:
         symbols = list(map(self._declare, defined))
         var = self._declare(binding.var)
         self._add(relax.MatchCast(var, value, var.ty))
+        for name in self.names(value):
+            if has_shape(name) and has_shape(var):
+                self._equal_sizes += zip(name.ty.shape.values, var.ty.shape.values)
         self._symbols.update(dict.fromkeys(symbols, var))
         if var in self._changing and symbols:
             raise Unsupported("a size depends on the step")
@@ -104,7 +118,7 @@ class Scope:
             self._guarded.add(binding.var)
 
     def _note_effect(self, value: relax.Expr) -> None:
-        if _is_tuple_getitem(value):
+        if _calls(value, "tuple_getitem"):
             kept = self.definition(value.args[1])
             if not (isinstance(kept, ir.Tuple) and all(map(ir.is_prim_expr, kept.fields[1:]))):
                 raise Unsupported("the step computes something for its errors")
@@ -125,6 +139,11 @@ class Scope:
     def is_outer(self, node: Any) -> bool:
         """Return whether an expression has a meaning in front of the loop."""
         return not (self.changes(node) or self._symbols.keys() & mentioned_variables(node))
+
+    def is_same_size(self, a: Int, b: Int) -> bool:
+        """Return whether two sizes are equal at any step, if only because the step checks it."""
+        pairs = [(a, a), *self._equal_sizes, *(pair[::-1] for pair in self._equal_sizes)]
+        return any(same_size(a, one) and same_size(b, other) for one, other in pairs)
 
     def can_hoist(self, var: ir.Var) -> bool:
         """Return whether a variable of the step can be computed in front of the loop."""
@@ -150,8 +169,10 @@ class Scope:
             yield value
             if isinstance(value, ir.TupleGetItem):
                 value = self._field(value.tuple_value, value.index)
-            elif _is_tuple_getitem(value) and isinstance(value.args[2], tirx.IntImm):
+            elif _calls(value, "tuple_getitem") and isinstance(value.args[2], tirx.IntImm):
                 value = self._field(value.args[1], value.args[2].value)
+            elif _calls(value, "copy"):
+                value = value.args[1]
             elif self.is_local(value):
                 value = self._bindings[value].value
             else:
@@ -179,9 +200,9 @@ class Scope:
         return [binding for var, binding in self._bindings.items() if var in needed]
 
 
-def _is_tuple_getitem(value: relax.Expr) -> bool:
+def _calls(value: relax.Expr, builtin: str) -> bool:
     return (
         operator_name(value) == "call_pure_packed"
         and isinstance(value.args[0], relax.ExternFunc)
-        and value.args[0].global_symbol == "vm.builtin.tuple_getitem"
+        and value.args[0].global_symbol == f"vm.builtin.{builtin}"
     )

@@ -32,7 +32,7 @@ from .calls import LoopCall, is_loop
 from .cell import Unsupported
 from .emitter import emit_loops
 from .plan import Plan
-from .views import has_shape
+from .scope import has_shape
 
 logger = logging.getLogger(__name__)
 

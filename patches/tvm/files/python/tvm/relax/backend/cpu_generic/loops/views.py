@@ -37,15 +37,6 @@ def is_one(size: Int) -> bool:
     return scalars.same(size, 1)
 
 
-def has_shape(value: relax.Expr) -> bool:
-    """Return whether a value is a variable or a constant, and a tensor with dims."""
-    return (
-        isinstance(value, ir.Var | ir.GenericConst)
-        and isinstance(value.ty, relax.TensorType)
-        and isinstance(value.ty.shape, relax.ShapeExpr)
-    )
-
-
 def flatten(index: Index, shape: Index) -> Int:
     """Return the row-major position of an element."""
     offset: Int = 0
