@@ -31,6 +31,11 @@ def test_range_and_fill_from_a_shape():
     check(model, [noise(5)], [noise(0)])
 
 
+def test_an_operator_that_the_standard_defines_by_a_function():
+    model = parse("(float[N] x) => (float[N] y) { t = Swish(x) y = Swish <alpha = 0.5> (t) }", 24)
+    check(model, [noise(3)], [noise(8)])
+
+
 def test_triangles():
     model = parse("""(float[N, M] x, int64 k) => (float[] y, int32[] z) {
         y = Trilu <upper = 0> (x, k) z = EyeLike <k = 1, dtype = 6> (x) }""")

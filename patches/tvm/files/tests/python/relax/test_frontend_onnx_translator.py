@@ -33,11 +33,6 @@ def test_a_single_operator_binds_the_output():
     assert binding.value.op.name == "relax.sin"
 
 
-def test_an_operator_that_the_standard_defines_by_a_function():
-    model = parse("(float[N] x) => (float[N] y) { t = Swish(x) y = Swish <alpha = 0.5> (t) }", 24)
-    check(model, [noise(3)], [noise(8)])
-
-
 def test_a_function_of_the_model_with_attributes():
     model = onnx.parser.parse_model("""
         <ir_version: 10, opset_import: ["": 18, "own": 1]>

@@ -20,9 +20,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from tvm import ir
 from tvm.relax import Expr
 
-from ...lowering import Builder, integer, scalars
+from ...lowering import Builder, Condition, integer, scalars
 from ...lowering.branch import Value, as_condition, branch
 from ...lowering.tensor_list import TensorList
 from ..registry import operator
@@ -39,16 +40,19 @@ class _InvalidSide(Exception):
     """One side cannot run, whatever the inputs are."""
 
 
-def _either(bb: Builder, condition: Expr, then: _Side, otherwise: _Side) -> list[Any]:
+def either(bb: Builder, condition: Expr | Condition, then: _Side, otherwise: _Side) -> list[Any]:
     """A branch. If one side is invalid, it is an error to take it, as in onnxruntime."""
 
     def attempt(side: _Side) -> list[Any]:
         try:
-            return side()
+            results = side()
         except NodeError as error:
             if isinstance(error.__cause__, ValueError):
                 raise _InvalidSide(side, error) from error
             raise
+        if any(value is None for value in results):
+            raise NotImplementedError("an optional that may be empty cannot leave its graph")
+        return results
 
     decision = as_condition(bb, condition)
     if scalars.is_static(decision):
@@ -57,7 +61,7 @@ def _either(bb: Builder, condition: Expr, then: _Side, otherwise: _Side) -> list
         return branch(bb, decision, lambda: attempt(then), lambda: attempt(otherwise))
     except _InvalidSide as invalid:
         side, error = invalid.args
-    holds = scalars.not_equal(integer(bb, condition), 0)
+    holds = decision if ir.is_prim_expr(decision) else scalars.not_equal(integer(bb, condition), 0)
     taken = holds if side is then else scalars.negate(holds)
     if bb.proves(taken):
         raise error
@@ -79,11 +83,11 @@ def _if(bb: Builder, condition: Expr, *, then_branch: Body, else_branch: Body, r
 
     bodies = then_branch, else_branch
     try:
-        return _either(bb, condition, *(functools.partial(of_one_kind, body) for body in bodies))
+        return either(bb, condition, *(functools.partial(of_one_kind, body) for body in bodies))
     except _KindsDiffer:
         pass
     sides = (functools.partial(body, rest=rest) for body in bodies)
-    return Finished(_either(bb, condition, *sides))
+    return Finished(either(bb, condition, *sides))
 
 
 def _kind(value: Value | None) -> int | str:

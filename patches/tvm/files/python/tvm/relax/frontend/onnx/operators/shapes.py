@@ -22,10 +22,10 @@ from typing import Any
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, broadcasting, dims, from_scalars, rank, reshaping, scalars
-from ...lowering.branch import branch
 from ..operands import checked_axes, regrouped, vector, with_axes, without_axes
 from ..registry import operator
 from ..translator import Finished, Rest
+from .branches import either
 
 
 @operator("Shape")
@@ -77,7 +77,7 @@ def _squeeze_ones(bb: Builder, data: Expr, found: list[int], axis: int, rest: Re
     shape = dims(bb, data)
     if axis == len(shape):
         return rest([reshaping.squeeze(bb, data, found)])
-    return branch(
+    return either(
         bb,
         scalars.equal(shape[axis], 1),
         lambda: _squeeze_ones(bb, data, [*found, axis], axis + 1, rest),
