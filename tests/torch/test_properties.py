@@ -105,7 +105,9 @@ amounts = st.integers(-2, 4) | st.tuples(st.just(1), st.integers(-3, 3), st.inte
 def test_pads(importer, pads, mode):
     def function(x):
         fill = x.size(1) / 2 if mode == "constant" else None
-        return F.pad(x, [value(amount, x) for amount in pads], mode, fill)
+        widths = [value(amount, x) for amount in pads]
+        # Where it crops, PyTorch's circular padding may leave elements unset.
+        return F.pad(x, list(map(abs, widths)) if mode == "circular" else widths, mode, fill)
 
     agree(importer, function, [[noise(2, *shape)] for shape in SHAPES if all(shape)])
 

@@ -55,8 +55,9 @@ def test_the_number_of_parts_is_checked(importer):
 
 
 def test_patches(importer):
+    options = {"run_ep_decomposition": False} if importer == "export" else {}
     layer = nn.Unfold((2, 3), dilation=(2, 1), padding=(1, 0), stride=(1, 2))
-    check(importer, layer, [noise(1, 2, 4, 9)], [noise(1, 2, 4, 12)])
+    check(importer, layer, [noise(1, 2, 4, 9)], [noise(1, 2, 4, 12)], **options)
 
 
 def test_pad_to_a_multiple(importer):

@@ -16,6 +16,7 @@
 # under the License.
 """The transposed convolution, over axes whose sizes may be known only at run time."""
 
+import functools
 from collections.abc import Sequence
 
 from tvm import relax
@@ -43,6 +44,7 @@ def conv_transpose(
     crops: Pads | None = None,
     output_padding: Sequence[int] | None = None,
     groups: int = 1,
+    out_dtype: str | None = None,
 ) -> relax.Expr:
     """A transposed convolution over 1 to 3 axes, in the layouts "NCHW" and "IOHW".
 
@@ -74,7 +76,9 @@ def conv_transpose(
         and all(0 <= amount <= reach for amount, reach in zip(amounts, reaches * 2))
         and all(0 <= more < stride for more, stride in zip(extra, strides))
     )
-    operator = getattr(relax.op.nn, f"conv{spatial}d_transpose")
+    operator = functools.partial(
+        getattr(relax.op.nn, f"conv{spatial}d_transpose"), out_dtype=out_dtype
+    )
     layouts = default_layout(spatial), "IO" + default_layout(spatial)[2:]
     if is_plain:
         return bb.emit(operator(x, weight, strides, amounts, extra, dilations, groups, *layouts))

@@ -108,6 +108,7 @@ def _conv_transpose(
             crops=[(n, n) for n in per_axis(bb, padding, spatial)],
             output_padding=per_axis(bb, output_padding, spatial),
             groups=groups,
+            out_dtype=accumulator_type(x),
         )
         return _with_bias(bb, require_a_window(bb, y), bias, dtype_of(x))
 

@@ -84,7 +84,7 @@ def _slice(
 ) -> Tensor:
     part = _python_slice(bb, start, end, step)
     is_all = all(map(scalars.same, (part.start, part.stop, part.step), (0, sys.maxsize, 1)))
-    return input if is_all else slicing.slice_axes(bb, input, {dim: part})
+    return input if is_all else slicing.slice_axes(bb, input, {axis_of(input, dim): part})
 
 
 @converts("select_scatter")
