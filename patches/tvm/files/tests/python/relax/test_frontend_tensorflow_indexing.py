@@ -38,6 +38,10 @@ def test_gather():
     check(function, Random(["n", "m", "k"]), Random(["n", 2], "int32", 0, 5))
 
 
+def test_constant_lengths_for_a_batch_of_unknown_size():
+    check(lambda x: tf.reverse_sequence(x, [2, 0, 3], 1), Random(["n", 4]), sizes=[{"n": 3}])
+
+
 @pytest.mark.parametrize("index", [-1, 3])
 def test_an_index_out_of_range_is_an_error(index):
     run = build(from_tensorflow(trace(tf.gather, Random(["n"]), np.int32([0, 0]))))

@@ -234,4 +234,7 @@ def conform(bb: Builder, x: relax.Expr, shape: Sequence[Int], message: str) -> r
     if all(map(scalars.same, actual, shape)):
         return x
     bb.require(scalars.all_of(*map(scalars.equal, actual, shape)), message)
+    if constant(bb, x) is not None:
+        # KillAfterLastUse would try to free a constant that a match_cast names.
+        x = bb.emit(relax.call_pure_packed("vm.builtin.copy", x, ty_args=x.ty))
     return bb.match_cast(x, relax.TensorType(list(shape), x.ty.dtype, x.ty.vdevice))

@@ -26,6 +26,7 @@ from tvm import te
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, cast, conform, const, dims, dtype_of, scalars
+from ...lowering.broadcasting import elementwise
 from ...lowering.creation import full, iota
 from ...lowering.numeric import like, type_limits
 from ...lowering.padding import pad
@@ -99,7 +100,6 @@ def _max_pool_with_argmax(
     positions = reshape(bb, iota(bb, scalars.product(counted)), counted)
     values = _windows(bb, x, kernel, node, type_limits(dtype_of(x))[0])
     largest = bb.emit(op.max(values, [3, 4], keepdims=True))
-    candidates = op.where(
-        op.less(values, largest), const(nowhere), _windows(bb, positions, kernel, node, nowhere)
-    )
+    places = _windows(bb, positions, kernel, node, nowhere)
+    candidates = elementwise(bb, op.where, op.less(values, largest), const(nowhere), places)
     return [op.squeeze(largest, [3, 4]), cast(bb, op.min(candidates, [3, 4]), Targmax)]

@@ -37,6 +37,7 @@ from ...lowering import (
     scalars,
 )
 from ...lowering.branch import branch
+from ...lowering.broadcasting import elementwise
 from ...lowering.creation import full, iota
 from ...lowering.gathering import take
 from ...lowering.numeric import like, type_limits, widened
@@ -101,10 +102,12 @@ def _sorted(kind: str, bb: Builder, x: Expr, ids: Expr, num_segments: Expr | Non
         bb, segment_sizes(bb, ids, count), [dims(bb, totals)[0]] + [1] * (rank(bb, x) - 1)
     )
     if is_zero_if_empty:
-        totals = op.where(op.greater(sizes, like(sizes, 0)), totals, like(totals, 0))
+        totals = elementwise(bb, op.where, sizes > like(sizes, 0), totals, like(totals, 0))
     elif kind in ("Mean", "SqrtN"):
         divisor = cast(bb, op.maximum(sizes, like(sizes, 1)), dtype_of(totals))
-        totals = op.divide(totals, op.sqrt(divisor) if kind == "SqrtN" else divisor)
+        totals = elementwise(
+            bb, op.divide, totals, op.sqrt(divisor) if kind == "SqrtN" else divisor
+        )
     return cast(bb, totals, dtype_of(x))
 
 
