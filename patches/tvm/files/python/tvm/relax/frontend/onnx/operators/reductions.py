@@ -26,7 +26,6 @@ from tvm.relax import Expr, op
 from ...lowering import Builder, axis_index, cast, dims, dtype_of, from_scalars, scalars
 from ...lowering.creation import full
 from ...lowering.numeric import is_float, like, type_limits, widened
-from ...lowering.slicing import slice_axes
 from ..operands import among, checked_axes, regrouped, vector, without_axes
 from ..registry import operator
 
@@ -151,7 +150,7 @@ def _position(
     bb.require(shape[axis] > 0, "the axis to search is empty")
     if not select_last_index:
         return search(data, axis, bool(keepdims))
-    backward = slice_axes(bb, data, {axis: slice(None, None, -1)})
+    backward = op.flip(data, axis)
     return op.subtract(from_scalars(bb, shape[axis] - 1), search(backward, axis, bool(keepdims)))
 
 
