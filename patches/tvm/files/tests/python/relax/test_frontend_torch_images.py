@@ -34,7 +34,7 @@ def test_interpolate(importer):
         return (
             F.interpolate(x, scale_factor=1.7),
             F.interpolate(x, scale_factor=0.6, recompute_scale_factor=True),
-            F.interpolate(x, (5, x.size(3) + 3), mode="nearest-exact"),
+            F.interpolate(x, (5, 17), mode="nearest-exact"),
             F.interpolate(x, scale_factor=(1.1, 0.7), mode="bilinear"),
             F.interpolate(x, (3, 9), mode="bicubic", align_corners=True),
             F.interpolate(x, (3, 4), mode="bilinear", antialias=True),
