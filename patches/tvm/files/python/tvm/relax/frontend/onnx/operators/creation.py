@@ -88,6 +88,8 @@ def _eye_like(bb: Builder, data: Expr, *, k: int = 0, dtype: int | None = None) 
 def _trilu(bb: Builder, data: Expr, k: Expr | None = None, *, upper: int = 1) -> Expr:
     if len(dims(bb, data)) < 2:
         raise ValueError(f"its input must hold matrices, but has the shape {dims(bb, data)}")
+    if scalars.same(scalars.product(dims(bb, data)), 0):
+        return data
     offset = creation.scalar_tensor(bb, 0 if k is None else k, "int64")
     fixed = constant(bb, offset)
     if fixed is not None and abs(int(fixed)) < 2**31:
