@@ -215,7 +215,7 @@ class Translator:
             if _is_tensor(value):
                 value = lowering.as_tensor(self._bb, value)
                 is_worth_it = largest or "float" not in str(value.ty.dtype)
-                if is_worth_it and _size(value) <= max(largest, LARGEST_SYMBOLIC_TENSOR):
+                if is_worth_it and 0 < _size(value) <= max(largest, LARGEST_SYMBOLIC_TENSOR):
                     value = lowering.fold(self._bb, value)
             values[name] = value
         return values

@@ -79,7 +79,7 @@ def _diagonals(bb: Builder, x: Expr) -> Expr:
 def _eye_like(bb: Builder, data: Expr, *, k: int = 0, dtype: int | None = None) -> Expr:
     shape = shape_of_rank(bb, data, 2, "input")
     name = dtype_of(data) if dtype is None else dtype_name(dtype)
-    if scalars.is_static(*shape):
+    if scalars.is_static(*shape) and name == dtype_of(data):
         return op.eye_like(data, k, name)
     return cast(bb, op.equal(_diagonals(bb, data), const(k, "int64")), name)
 
@@ -88,8 +88,6 @@ def _eye_like(bb: Builder, data: Expr, *, k: int = 0, dtype: int | None = None) 
 def _trilu(bb: Builder, data: Expr, k: Expr | None = None, *, upper: int = 1) -> Expr:
     if len(dims(bb, data)) < 2:
         raise ValueError(f"its input must hold matrices, but has the shape {dims(bb, data)}")
-    if scalars.same(scalars.product(dims(bb, data)), 0):
-        return data
     offset = creation.scalar_tensor(bb, 0 if k is None else k, "int64")
     fixed = constant(bb, offset)
     if fixed is not None and abs(int(fixed)) < 2**31:
