@@ -49,7 +49,7 @@ def reshape(
     bb.require(scalars.all_of(*(size >= 0 for size in given)), f"{message}: a size is negative")
     unknowns = sum(scalars.select(flag, 1, 0) for flag in unknown)
     bb.require(unknowns <= 1, f"{message}: more than one size is -1")
-    given, unknowns = [_short(bb, size) for size in given], _short(bb, unknowns)
+    given, unknowns = [_short(bb, size, old) for size in given], _short(bb, unknowns, old)
 
     have, want = _cancel(old, given)
     if all(scalars.same(flag, False) for flag in unknown):
@@ -63,7 +63,9 @@ def reshape(
             fits = scalars.any_of(fits, _is_empty_either_way(old, given, want, unknowns))
     bb.require(fits, message)
     rest = scalars.floordiv(have, want)
-    sizes = [_short(bb, scalars.select(flag, rest, size)) for flag, size in zip(unknown, given)]
+    sizes = [
+        _short(bb, scalars.select(flag, rest, size), old) for flag, size in zip(unknown, given)
+    ]
     if any(scalars.same(size, 0) for size in sizes):  # Relax would copy the input's size there
         return bb.emit(relax.op.zeros(relax.ShapeExpr(sizes), x.ty.dtype.dtype))
     return bb.emit(relax.op.reshape(x, relax.ShapeExpr(sizes)))
@@ -82,8 +84,11 @@ def _is_data(bb: Builder, size: Int) -> bool:
     return not bb.data_variables.isdisjoint(scalars.variables(size))
 
 
-def _short(bb: Builder, size: Int) -> Int:
+def _short(bb: Builder, size: Int, old: list[Int]) -> Int:
     """Sizes that are read from a tensor are selects, whose products are very slow to compile."""
+    # Under a new name, a dim that is kept would no longer match the tensors that share it.
+    if any(scalars.same(size, dim) for dim in old):
+        return size
     return bb.named_size(size) if _is_data(bb, size) else bb.size(size)
 
 

@@ -43,7 +43,8 @@ def _reduce(
     noop_with_empty_axes: int = 0,
 ) -> Expr:
     shape, dtype, keep = dims(bb, data), dtype_of(data), bool(keepdims)
-    x = cast(bb, data, "int32") if dtype == "bool" else widened(bb, data)
+    x = cast(bb, data, "int32") if dtype == "bool" else data
+    x = x if reducer in (_sum, _mean, _max, _min) else widened(bb, x)
     given = [] if axes is None else vector(bb, axes, "axes")
     positions = checked_axes(bb, given, len(shape), not (keep or scalars.is_static(*given)))
     if not shape or (noop_with_empty_axes and not given):
