@@ -28,8 +28,8 @@ from ...lowering.gathering import gather_elements
 from ...lowering.numeric import like, widened
 from ...lowering.padding import pad
 from ...lowering.slicing import narrow
+from ...lowering.special import log1p
 from ..registry import operator
-from .special import log1p
 
 
 @operator("Relu")

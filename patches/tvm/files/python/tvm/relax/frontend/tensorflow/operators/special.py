@@ -14,84 +14,24 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Elementwise functions that keep their precision where the plain formula would lose it."""
+"""Elementwise functions that Relax has no operator for."""
 
 from __future__ import annotations
 
-import functools
-import math
-from collections.abc import Sequence
-
-import numpy as np
-
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, cast, dtype_of
+from ...lowering import Builder
 from ...lowering.broadcasting import broadcast
-from ...lowering.numeric import like, widened
+from ...lowering.numeric import like
+from ...lowering.special import erfc, expm1, log1p
 from ..registry import operator
 
-# Below this, 1 + x has lost too many of the bits of x.
-_SMALL = 0.25
-
-
-def _polynomial(bb: Builder, x: Expr, coefficients: Sequence[float]) -> Expr:
-    x = bb.emit(x)
-    terms = [like(x, coefficient) for coefficient in reversed(coefficients)]
-    return functools.reduce(lambda total, term: bb.emit(op.add(op.multiply(total, x), term)), terms)
-
-
-def _is_small(x: Expr) -> Expr:
-    return op.less(op.abs(x), like(x, _SMALL))
-
-
-@operator("Log1p")
-def log1p(bb: Builder, x: Expr) -> Expr:
-    """``log(1 + x)``, which is ``2 * atanh(x / (2 + x))``."""
-    wide = widened(bb, x)
-    ratio = bb.emit(op.divide(wide, op.add(wide, like(wide, 2))))
-    coefficients = [2 / (2 * n + 1) for n in range(10 if dtype_of(x) == "float64" else 5)]
-    series = op.multiply(ratio, _polynomial(bb, op.square(ratio), coefficients))
-    plain = op.log(op.add(wide, like(wide, 1)))
-    return cast(bb, op.where(_is_small(wide), series, plain), dtype_of(x))
+operator("Erfc")(erfc)
+operator("Expm1")(expm1)
+operator("Log1p")(log1p)
 
 
 @operator("Xlog1py")
 def _xlog1py(bb: Builder, x: Expr, y: Expr) -> Expr:
     x, y = broadcast(bb, x, y)
     return op.where(op.equal(x, like(x, 0)), like(x, 0), op.multiply(x, log1p(bb, y)))
-
-
-@operator("Expm1")
-def _expm1(bb: Builder, x: Expr) -> Expr:
-    wide = widened(bb, x)
-    coefficients = [1 / math.factorial(n + 1) for n in range(13 if dtype_of(x) == "float64" else 7)]
-    series = op.multiply(wide, _polynomial(bb, wide, coefficients))
-    plain = op.subtract(op.exp(wide), like(wide, 1))
-    return cast(bb, op.where(_is_small(wide), series, plain), dtype_of(x))
-
-
-@functools.cache
-def _erfc_exponent(dtype: str) -> list[float]:
-    """The p in ``erfc(z) = t * exp(p(2 * t - 1) - z * z)``, with ``t = 2 / (2 + z)``."""
-    degree, largest = (25, 26.0) if dtype == "float64" else (11, 10.0)
-
-    def exponent(u: float) -> float:
-        t = (u + 1) / 2
-        z = 2 / t - 2
-        return math.log(math.erfc(z) / t) + z * z
-
-    domain = [4 / (2 + largest) - 1, 1]
-    fit = np.polynomial.Chebyshev.interpolate(np.vectorize(exponent), degree, domain)
-    return list(map(float, fit.convert(kind=np.polynomial.Polynomial).coef))
-
-
-@operator("Erfc")
-def _erfc(bb: Builder, x: Expr) -> Expr:
-    # 1 - erf(x) is all rounding error in the tail, which is where erfc is wanted.
-    wide = widened(bb, x)
-    one, two = like(wide, 1), like(wide, 2)
-    t = bb.emit(op.divide(two, op.add(op.abs(wide), two)))
-    exponent = _polynomial(bb, op.subtract(op.add(t, t), one), _erfc_exponent(dtype_of(wide)))
-    tail = bb.emit(op.multiply(t, op.exp(op.subtract(exponent, op.square(wide)))))
-    return cast(bb, op.where(wide < like(wide, 0), op.subtract(two, tail), tail), dtype_of(x))

@@ -22,7 +22,7 @@ from typing import Any
 
 from tvm import relax
 
-from ...lowering import cast, dims, dtype_of, scalars
+from ...lowering import cast, dims, dtype_of, scalars, special
 from ...lowering.broadcasting import elementwise
 from ...lowering.numeric import is_float, like, widened
 from ...lowering.reshaping import reshape
@@ -46,10 +46,7 @@ _OF_FLOATS: dict[str, _Function] = {
         for name in "cos cosh sin sinh tan tanh".split()
     },
     **{name: getattr(op, name) for name in "erf exp log rsqrt sigmoid sqrt".split()},
-    "expm1": lambda x: op.subtract(op.exp(x), like(x, 1)),
     "exp2": lambda x: op.power(like(x, 2), x),
-    "erfc": lambda x: op.subtract(like(x, 1), op.erf(x)),
-    "log1p": lambda x: op.log(op.add(x, like(x, 1))),
     "log2": lambda x: op.divide(op.log(x), like(x, math.log(2))),
     "log10": lambda x: op.divide(op.log(x), like(x, math.log(10))),
     "reciprocal": lambda x: op.divide(like(x, 1), x),
@@ -77,6 +74,10 @@ _OF_ANY_TYPE: dict[str, _Function] = {
 
 for _names, _function in _OF_FLOATS.items():
     converts(*_names.split())(lambda bb, input, f=_function: f(cast(bb, input, float_type(input))))
+for _special in (special.erfc, special.expm1, special.log1p):
+    converts(_special.__name__)(
+        lambda bb, input, f=_special: f(bb, cast(bb, input, float_type(input)))
+    )
 for _names, _function in _OF_ANY_TYPE.items():
     converts(*_names.split())(lambda bb, input, f=_function: f(input))
 
