@@ -20,7 +20,7 @@ import numpy as np
 
 import tvm.testing
 from tvm.relax import op
-from tvm.relax.backend.cpu_generic.testing import build
+from tvm.relax.backend.cpu_generic.testing import build, noise
 
 HALVES = (["n", 2], "float16")
 
@@ -30,6 +30,17 @@ def test_a_small_term_survives_a_sum():
     x = np.float16([[0, -10], [-9, 0]])
     expected = np.log(np.exp(x.astype("float32")).sum(1)).astype("float16")
     np.testing.assert_allclose(run(x), expected, rtol=2e-3, strict=True)
+
+
+def test_weights_that_a_softmax_computes_are_not_rounded():
+    def body(bb, x):
+        values = bb.emit(op.permute_dims(x))
+        return op.matmul(op.nn.softmax(op.astype(x, "float16")), values)
+
+    x = noise(50, 2, dtype="float16")
+    powers = np.exp(x.astype("float64"))
+    expected = powers / powers.sum(1, keepdims=True) @ x.T
+    np.testing.assert_allclose(build(body, HALVES)(x), expected, rtol=1e-3, atol=1e-6)
 
 
 def test_steps_and_conversions_still_round():

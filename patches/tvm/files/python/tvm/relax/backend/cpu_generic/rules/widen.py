@@ -21,11 +21,14 @@ from typing import Any
 from tvm import ir, relax
 from tvm.relax import op
 
-from ..graph import Graph, element_type
+from ..graph import Graph, element_type, operator_name
 from ..rewriting import Stage, rule
 
 # Operators with a step, such as comparisons and `floor`, must see the rounded value.
-_CONTINUOUS = ("add", "subtract", "multiply", "divide", "exp", "log", "sqrt", "sum", "mean")
+_CONTINUOUS = (
+    *("add", "subtract", "multiply", "divide", "exp", "log", "sqrt"),
+    *("sum", "mean", "nn.softmax", "matmul", "where", "astype"),
+)
 
 
 @rule(Stage.SIMPLIFY, *_CONTINUOUS)
@@ -41,12 +44,12 @@ def widen(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
         x = waiting[-1]
         link: Any = graph.value(x)
         if not _in_chain(graph, x):
-            value = op.astype(x, "float32")
+            value = x if element_type(x) == "bool" else op.astype(x, "float32")
         elif missing := [operand for operand in link.args if operand not in wide]:
             waiting += missing
             continue
         else:
-            value = ir.Call(link.op, [wide[operand] for operand in link.args], link.attrs)
+            value = _in_float32(link, [wide[operand] for operand in link.args])
         if waiting.pop() not in wide:
             wide[x] = graph.emit(value)
     return op.astype(wide[var], "float16")
@@ -54,4 +57,19 @@ def widen(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr | None:
 
 def _in_chain(graph: Graph, var: relax.Expr | None) -> bool:
     call = None if var is None else graph.call(var, *_CONTINUOUS)
-    return call is not None and element_type(call) == "float16"
+    if call is None:
+        return False
+    name = operator_name(call)
+    numbers = call.args[1:] if name == "where" else call.args
+    # A product with weights has a kernel that reads them as they are.
+    has_weights = name == "matmul" and any(graph.constant(x) is not None for x in call.args)
+    return not has_weights and all(element_type(x) == "float16" for x in (var, *numbers))
+
+
+def _in_float32(call: ir.Call, operands: list[relax.Expr]) -> relax.Expr:
+    """The same operator on wider operands. Two operators name their result's type."""
+    if operator_name(call) == "astype":
+        return operands[0]
+    if operator_name(call) == "matmul":
+        return op.matmul(*operands)
+    return ir.Call(call.op, operands, call.attrs)
