@@ -12,6 +12,7 @@ case $1 in
   slow) pytest -m slow tests ;;
   suites)
     python -m tests.suites.onnx_conformance
+    python -m tests.suites.onnx_conformance --symbolic
     python -m tests.suites.tensorflow_graphs
     python -m tests.suites.tensorflow_graphs --symbolic
     ;;
