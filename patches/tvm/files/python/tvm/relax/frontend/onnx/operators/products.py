@@ -42,8 +42,10 @@ def _gemm(
     transA: int = 0,
     transB: int = 0,
     broadcast: int = 0,
+    opset: int,
 ) -> Expr:
-    shape_of_rank(bb, a, 2, "input A")
+    if transA or opset < 29:
+        shape_of_rank(bb, a, 2, "input A")
     shape_of_rank(bb, b, 2, "input B")
     if alpha != 1:
         a = op.multiply(a, like(a, alpha))
