@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 if [[ ! ${1:-} =~ ^(slow|suites|patches|ir)$ ]]; then
-  echo "usage: ci/long.sh slow | suites | patches [PATCH...] | ir" >&2
+  echo "usage: ci/long.sh slow | suites [--host] | patches [PATCH...] | ir" >&2
   exit 2
 fi
 source ci/environment.sh
@@ -11,10 +11,10 @@ source ci/environment.sh
 case $1 in
   slow) pytest -m slow tests ;;
   suites)
-    python -m tests.suites.onnx_conformance
-    python -m tests.suites.onnx_conformance --symbolic
-    python -m tests.suites.tensorflow_graphs
-    python -m tests.suites.tensorflow_graphs --symbolic
+    for suite in onnx_conformance tensorflow_graphs; do
+      python -m "tests.suites.$suite" --jobs 2 "${@:2}"
+      python -m "tests.suites.$suite" --jobs 2 --symbolic "${@:2}"
+    done
     ;;
   patches) python -m ci.patch_tests "${@:2}" ;;
   ir) python -m tests.suites.compare_ir --jobs 2 ;;

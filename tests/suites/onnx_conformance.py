@@ -90,14 +90,14 @@ def run_onnxruntime(case: Case, enter: Callable[[str], None]) -> list[Any]:
     return session.run(None, dict(zip(names, case.inputs)))
 
 
-def load_tvm() -> runner.Runtime:
+def load_tvm(host: bool) -> runner.Runtime:
     """Import TVM and pay for its lazy set-up once, before the children are forked."""
     import tvm
     from tvm.relax.frontend.onnx import from_onnx
 
     text = '<ir_version: 8, opset_import: ["": 18]> g (float[N] x) => (float[N] y) {y = Relu(x)}'
     tvm.compile(from_onnx(onnx.parser.parse_model(text)), target="llvm")
-    return lambda case, enter: runner.run_on_tvm(from_onnx(case.model), case, enter)
+    return lambda case, enter: runner.run_on_tvm(from_onnx(case.model), case, enter, host)
 
 
 def main() -> None:
@@ -111,7 +111,7 @@ def main() -> None:
         cases = [symbolic for case in cases if (symbolic := make_symbolic(case))]
     reference = runner.run_all(cases, run_onnxruntime, args.jobs, args.timeout)
     cases = [case for case in cases if reference[case.name].status == runner.PASS]
-    outcomes = runner.run_all(cases, load_tvm(), args.jobs, args.timeout)
+    outcomes = runner.run_all(cases, load_tvm(args.host), args.jobs, args.timeout)
     form = "symbolic" if args.symbolic else "static"
     known_failures = Path(__file__).with_name(f"onnx_{form}_failures.txt")
     sys.exit(not runner.report(outcomes, known_failures, args.update))

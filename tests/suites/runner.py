@@ -53,8 +53,13 @@ class Outcome(NamedTuple):
 Runtime = Callable[[Case, Callable[[str], None]], list[Any]]
 
 
-def run_on_tvm(module: Any, case: Case, enter: Callable[[str], None]) -> list[Any]:
-    """Compile an imported module and run it. A list is a sequence, None an empty optional."""
+def run_on_tvm(
+    module: Any, case: Case, enter: Callable[[str], None], host: bool = False
+) -> list[Any]:
+    """Compile an imported module and run it. A list is a sequence, None an empty optional.
+
+    The target is this machine's CPU if `host`, else plain "llvm".
+    """
     import tvm_ffi
 
     import tvm
@@ -74,7 +79,8 @@ def run_on_tvm(module: Any, case: Case, enter: Callable[[str], None]) -> list[An
         return None if value is None else np.asarray(value)
 
     enter("compile")
-    machine = tvm.relax.VirtualMachine(tvm.compile(module, target="llvm"), tvm.cpu())
+    target = tvm.target.Target.from_device("cpu") if host else "llvm"
+    machine = tvm.relax.VirtualMachine(tvm.compile(module, target=target), tvm.cpu())
     enter("run")
     result = unwrap(machine["main"](*wrap(case.inputs)))
     return result if len(case.expected) > 1 else [result]
@@ -176,6 +182,7 @@ def _positive(text: str) -> int:
 def add_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that every suite has."""
     parser.add_argument("--symbolic", action="store_true", help="make float inputs' dims unknown")
+    parser.add_argument("--host", action="store_true", help='compile for this CPU, not "llvm"')
     parser.add_argument("--match", default="", metavar="REGEX", help="filter on the case's name")
     parser.add_argument("--jobs", type=_positive, default=1)
     parser.add_argument("--timeout", type=_positive, default=60, help="seconds per case")

@@ -73,14 +73,14 @@ def through_onnx(graph: Any, outputs: list[str]) -> tvm.IRModule:
 ROUTES = {"native": from_tensorflow, "tf2onnx": through_onnx}
 
 
-def load_runtime(route: str, symbolic: bool) -> runner.Runtime:
+def load_runtime(route: str, symbolic: bool, host: bool) -> runner.Runtime:
     """Pay for the lazy imports and set-up once, before the children are forked."""
 
     def run(case: Case, enter: Callable[[str], None]) -> list[Any]:
         graph = tf.compat.v1.GraphDef.FromString(case.model[0])
         if symbolic:
             erase_sizes(graph)
-        return runner.run_on_tvm(ROUTES[route](graph, outputs=case.model[1]), case, enter)
+        return runner.run_on_tvm(ROUTES[route](graph, outputs=case.model[1]), case, enter, host)
 
     with tf.Graph().as_default() as graph:
         result = tf.nn.relu(tf.compat.v1.placeholder("float32", [None]))
@@ -99,7 +99,7 @@ def main() -> None:
     ]
     cases = [pickle.loads(path.read_bytes()) for path in paths]
     outcomes = runner.run_all(
-        cases, load_runtime(args.route, args.symbolic), args.jobs, args.timeout
+        cases, load_runtime(args.route, args.symbolic, args.host), args.jobs, args.timeout
     )
     prefix = "tensorflow" if args.route == "native" else args.route
     form = "symbolic" if args.symbolic else "static"
