@@ -1,7 +1,7 @@
 """Compare the importers' IR with stock's, on static models that stock gets right.
 
 TVM's own tests compare IR structurally, so each difference outdates some of them. The known
-ones are in ir_differences.txt, and the patch that makes one names it in its message.
+ones are in ir_differences.txt, each with the patch that makes it and names it in its message.
 """
 
 import argparse
@@ -11,12 +11,13 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import tvm_ffi
 
+from anyshape import series
 from ci import stock
 from tvm.relax.frontend.onnx import from_onnx
 
@@ -24,6 +25,17 @@ from . import onnx_conformance, runner, static_torch
 from .runner import Case
 
 KNOWN = Path(__file__).with_name("ir_differences.txt")
+REFUSED = "The patched importer refuses it."
+
+
+def known_patterns() -> list[str]:
+    """The patterns for the names of the cases that are known to differ."""
+    patches = series.listed(series.read_snapshot(Path("patches/tvm")))
+    rows = [line.partition("#")[0].split() for line in KNOWN.read_text().splitlines()]
+    for patch, *_ in filter(None, rows):
+        if patch not in patches:
+            sys.exit(f"{KNOWN.name} names the patch {patch}, which is not in the series")
+    return [pattern for row in rows for pattern in row[1:]]
 
 
 def record(folder: Path, match: str, jobs: int, run: bool) -> None:
@@ -46,18 +58,28 @@ def record(folder: Path, match: str, jobs: int, run: bool) -> None:
 
 def difference(before: Path, after: Path) -> str:
     if not after.exists():
-        return "The patched importer refuses it."
+        return REFUSED
     (old_hash, *old), (new_hash, *new) = (path.read_text().splitlines() for path in (before, after))
     if old_hash == new_hash:
         return ""
     return "\n".join(difflib.unified_diff(old, new, lineterm="", n=0)) or "The constants differ."
 
 
+def surprises(found: dict[str, str], patterns: list[str], is_complete: bool) -> Iterator[str]:
+    """Describe each difference that no pattern covers, and each pattern that is out of date."""
+    for name, text in sorted(found.items()):
+        is_listed = any(re.fullmatch(pattern, name) for pattern in patterns)
+        if is_listed != bool(text) or text == REFUSED:
+            yield f"== {name}\n{text or 'It no longer differs.'}"
+    for pattern in patterns if is_complete else ():
+        if not any(re.fullmatch(pattern, name) for name in found):
+            yield f"== {pattern}\nIt matches no case that stock gets right."
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--match", default="", metavar="REGEX", help="filter on the case's name")
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--update", action="store_true", help=f"rewrite {KNOWN.name}")
     parser.add_argument("--record-stock", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -65,21 +87,18 @@ def main() -> int:
         record(options.record_stock, options.match, options.jobs, run=True)
         return 0
 
+    patterns = known_patterns()
     with tempfile.TemporaryDirectory() as before, tempfile.TemporaryDirectory() as after:
         command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--record-stock", before]
         subprocess.run(command, env=stock.environment(), check=True)
         record(Path(after), options.match, options.jobs, run=False)
         found = {old.name: difference(old, Path(after, old.name)) for old in Path(before).iterdir()}
 
-    known = set(KNOWN.read_text().split())
-    differing = {name for name, text in found.items() if text}
-    surprises = sorted(differing ^ (known & found.keys()))
-    for name in surprises:
-        print(f"== {name}\n{found[name] or 'It no longer differs.'}")
-    print(f"{len(differing)} of {len(found)} differ; {len(surprises)} not as {KNOWN.name} says")
-    if options.update:
-        KNOWN.write_text("".join(f"{name}\n" for name in sorted(known - found.keys() | differing)))
-    return int(bool(surprises) and not options.update)
+    problems = list(surprises(found, patterns, is_complete=not options.match))
+    differing = sum(map(bool, found.values()))
+    summary = f"{differing} of {len(found)} differ; {len(problems)} not as {KNOWN.name} says"
+    print(*problems, summary, sep="\n")
+    return int(bool(problems))
 
 
 if __name__ == "__main__":
