@@ -23,8 +23,8 @@ from tvm import te, tirx
 from tvm.script.ir_builder import IRBuilder
 from tvm.script.ir_builder import tirx as T
 
-# Up to this many, keeping the best so far in order beats sorting the whole row.
-_MOST_BY_INSERTION = 32
+# This many elements are compared at once with the worst of the best so far.
+_BLOCK = 32
 
 Precedes = Callable[[tirx.Expr, tirx.Expr], tirx.Expr]
 
@@ -34,13 +34,12 @@ def sorted_order(
 ) -> te.Tensor:
     """The int64 positions that sort an axis. Ties keep their order, and NaN is the largest.
 
-    With a ``count``, only that many positions at the front are sure to be there.
+    With a ``count``, only that many positions are found.
     """
     axis = int(axis) % len(data.shape)
     size, inner = data.shape[axis], math.prod(data.shape[axis + 1 :])
-    by_insertion = count is not None and count <= _MOST_BY_INSERTION
     shape = list(data.shape)
-    shape[axis] = length = count if by_insertion else size
+    shape[axis] = length = size if count is None else count
 
     def body(inputs: list[tirx.Buffer], outputs: list[tirx.Buffer]) -> tirx.Stmt:
         with IRBuilder() as builder:
@@ -52,10 +51,10 @@ def sorted_order(
                 def precedes(a: tirx.Expr, b: tirx.Expr) -> tirx.Expr:
                     return _less(keys[a], keys[b]) if is_ascend else _less(keys[b], keys[a])
 
-                if by_insertion:
-                    _insert_best(order, _index(size), _index(length), precedes)
-                else:
+                if count is None:
                     _merge_runs(order, _index(size), precedes)
+                else:
+                    _select_best(order, _index(size), _index(count), precedes)
             return builder.get()
 
     return _order_operator(data, shape, body)
@@ -72,7 +71,7 @@ def row_order(matrix: te.Tensor) -> te.Tensor:
 
                 def precedes(a: tirx.Expr, b: tirx.Expr) -> tirx.Expr:
                     x, y = keys[a * width + column[0]], keys[b * width + column[0]]
-                    tied = tirx.Not(tirx.any(_less(x, y), _less(y, x)))
+                    tied = tirx.EQ(_lead(_less, x, y), 0)
                     column[0] = _index(0)
                     with T.While(tirx.if_then_else(column[0] < width, tied, False)):
                         column[0] = column[0] + 1
@@ -110,6 +109,9 @@ class _Row:
     """The elements of a buffer along one axis."""
 
     def __init__(self, buffer: tirx.Buffer, start: tirx.Expr, stride: tirx.Expr) -> None:
+        if len(buffer.shape) > 1:  # The proxy would divide each index among the axes.
+            size = math.prod(map(_index, buffer.shape))
+            buffer = T.decl_buffer([size], buffer.dtype, data=buffer.data, layout=None)
         self._flat, self._start, self._stride = T.buffer_proxy(buffer), start, stride
 
     def __getitem__(self, index: tirx.Expr) -> tirx.Expr:
@@ -133,20 +135,55 @@ def _less(a: tirx.Expr, b: tirx.Expr) -> tirx.Expr:
     return tirx.any(a < b, tirx.all(tirx.isnan(b), tirx.Not(tirx.isnan(a))))
 
 
-def _insert_best(order: _Row, size: tirx.Expr, count: tirx.Expr, precedes: Precedes) -> None:
-    free = _integers(1)
-    with T.serial(0, size) as position:
-        free[0] = tirx.min(position, count)
-        with T.While(tirx.if_then_else(free[0] > 0, precedes(position, order[free[0] - 1]), False)):
-            with T.If(free[0] < count), T.Then():
-                order[free[0]] = order[free[0] - 1]
-            free[0] = free[0] - 1
-        with T.If(free[0] < count), T.Then():
-            order[free[0]] = position
+def _lead(precedes: Precedes, a: tirx.Expr, b: tirx.Expr) -> tirx.Expr:
+    """1, 0 for a tie, or -1. A negated comparison would be simplified as if there were no NaN."""
+    return precedes(a, b).astype("int32") - precedes(b, a).astype("int32")
+
+
+def _select_best(order: _Row, size: tirx.Expr, count: tirx.Expr, precedes: Precedes) -> None:
+    """Keep the best so far in a heap with the worst on top, which most elements fail to beat."""
+    kept = tirx.min(count, size)
+    hole, child, last, better = (_integers(1) for _ in range(4))
+
+    def follows(a: tirx.Expr, b: tirx.Expr) -> tirx.Expr:
+        return 2 * _lead(precedes, b, a) + (a > b).astype("int32") > 0
+
+    def sink(position: tirx.Expr, top: tirx.Expr, end: tirx.Expr) -> None:
+        hole[0], child[0] = top, 2 * top + 1
+        with T.While(child[0] < end):
+            sibling = tirx.min(child[0] + 1, end - 1)
+            child[0] = tirx.Select(follows(order[sibling], order[child[0]]), sibling, child[0])
+            with T.If(follows(order[child[0]], position)):
+                with T.Then():
+                    order[hole[0]] = order[child[0]]
+                    hole[0] = child[0]
+                    child[0] = 2 * child[0] + 1
+                with T.Else():
+                    child[0] = end
+        order[hole[0]] = position
+
+    # A row that is too short repeats its first position.
+    with T.serial(kept, count) as place:
+        order[place] = _index(0)
+    with T.serial(0, kept) as done:
+        sink(kept - 1 - done, kept - 1 - done, kept)
+    with T.serial(0, tirx.ceildiv(size - kept, _BLOCK)) as block:
+        start, end = kept + block * _BLOCK, tirx.min(kept + (block + 1) * _BLOCK, size)
+        better[0] = _index(0)
+        with T.serial(start, end) as position:
+            better[0] = better[0] | precedes(position, order[0]).astype("int64")
+        with T.If(better[0] > 0), T.Then(), T.serial(start, end) as position:
+            with T.If(precedes(position, order[0])), T.Then():
+                sink(position, _index(0), kept)
+    with T.serial(1, kept) as done:
+        last[0] = order[kept - done]
+        order[kept - done] = order[0]
+        sink(last[0], _index(0), kept - done)
 
 
 def _merge_runs(order: _Row, size: tirx.Expr, precedes: Precedes) -> None:
     runs, width, heads = _integers(size + 1, "global"), _integers(1), _integers(2)
+    takes_right = _integers(1)
     with T.serial(0, size) as position:
         order[position] = position
     width[0] = _index(1)
@@ -158,14 +195,10 @@ def _merge_runs(order: _Row, size: tirx.Expr, precedes: Precedes) -> None:
             middle, end = tirx.min(start + width[0], size), tirx.min(start + 2 * width[0], size)
             heads[0], heads[1] = start, middle
             with T.serial(start, end) as position:
-                both_left = tirx.all(heads[0] < middle, heads[1] < end)
-                # A spent run's head is clamped, since ``precedes`` may read at once.
-                right_first = precedes(*(runs[tirx.min(heads[k], end - 1)] for k in (1, 0)))
-                with T.If(tirx.if_then_else(both_left, right_first, heads[1] < end)):
-                    with T.Then():
-                        order[position] = runs[heads[1]]
-                        heads[1] = heads[1] + 1
-                    with T.Else():
-                        order[position] = runs[heads[0]]
-                        heads[0] = heads[0] + 1
+                # A spent run's head is clamped, so that choosing between them takes no branch.
+                left, right = (runs[tirx.min(heads[k], end - 1)] for k in (0, 1))
+                is_better = tirx.all(heads[1] < end, precedes(right, left))
+                takes_right[0] = tirx.any(heads[0] == middle, is_better).astype("int64")
+                order[position] = tirx.Select(takes_right[0] > 0, right, left)
+                heads[0], heads[1] = heads[0] + 1 - takes_right[0], heads[1] + takes_right[0]
         width[0] = 2 * width[0]

@@ -108,5 +108,25 @@ def test_equal_subroutines_are_compiled_once():
     assert sum(line.startswith("define") and "@increment" in line for line in lines) == 1
 
 
+@pytest.mark.parametrize("in_subroutine", [False, True])
+def test_an_error_frees_the_workspace(in_subroutine):
+    k = KernelBuilder(Machine.of(HOST))
+    x, workspace = k.tensor([1], "int64"), k.scratch(10**6, "int64")
+    left_behind = k.load(workspace, 10**5)
+    k.store(workspace, 10**5, k.load(x, 0))
+    k.store(x, 0, left_behind)
+
+    def fail():
+        k.require(k.load(workspace, 10**5) < 0, "not negative")
+
+    k.outline("fail", fail) if in_subroutine else fail()
+    main = tvm.compile(k.finish().with_attr("global_symbol", "main"), HOST)["main"]
+    for mark in 7, 8:
+        seen = tvm.runtime.tensor(np.int64([mark]))
+        with pytest.raises(ValueError, match="not negative"):
+            main(seen)
+    assert seen.numpy() == 7  # The second call got the first one's memory.
+
+
 if __name__ == "__main__":
     tvm.testing.main()

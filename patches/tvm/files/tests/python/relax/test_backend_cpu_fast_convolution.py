@@ -76,5 +76,12 @@ def test_an_outlier_reaches_only_its_windows(layer, outlier):
         assert_close(run(x), reference(x))
 
 
+def test_an_outlier_that_meets_only_zeros_changes_nothing():
+    weight, x = noise(19, 37, 40) / np.float32(26), noise(1, 1000, 37)
+    weight[0], x[0, 0] = 0, 1e6
+    run = Compiled(lambda bb, x: conv(x, relax.const(weight)), ["n", "h", 37], target=HOST)
+    assert_close(run(x), convolve(x, weight))
+
+
 if __name__ == "__main__":
     tvm.testing.main()

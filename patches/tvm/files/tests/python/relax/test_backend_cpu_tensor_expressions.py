@@ -40,12 +40,18 @@ def squares(x):
     return te.compute(x.shape[:1], lambda i: te.sum(x[i, k] * x[i, k], k))
 
 
+def column_squares(x):
+    k = te.reduce_axis((0, x.shape[0]))
+    return te.compute(x.shape[1:], lambda j: te.sum(x[k, j] * x[k, j], k))
+
+
 @pytest.mark.parametrize(
     "body, expected",
     [
         (lambda bb, x: op.argmax(x, 0), lambda x: x.argmax(0)),
         (lambda bb, x: op.tril(op.less(x, -x)), lambda x: np.tril(x < 0)),
         (lambda bb, x: bb.emit_te(squares, x), lambda x: (x * x).sum(1)),
+        (lambda bb, x: bb.emit_te(column_squares, x), lambda x: (x * x).sum(0)),
     ],
 )
 def test_an_unscheduled_function_becomes_a_kernel(body, expected):

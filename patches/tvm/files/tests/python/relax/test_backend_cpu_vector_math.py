@@ -30,6 +30,8 @@ from tvm.relax.backend.cpu_generic.machine import Machine
 REFERENCES = {
     "exp": np.exp,
     "log": np.log,
+    "sin": np.sin,
+    "cos": np.cos,
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "tanh": np.tanh,
     "erf": np.vectorize(math.erf),
@@ -43,6 +45,10 @@ def test_within_a_few_ulp_and_right_at_the_limits(name, host):
     limits = [np.nan, np.inf, -np.inf, 0.0, -0.0, 3e38, -3e38, 200.0]
     every_exponent = np.arange(0, 2**32, 2**15 + 1).astype("uint32").view("float32")
     x = np.concatenate([limits, np.linspace(-12, 12, 100_000), every_exponent], dtype="float32")
+    if name in ("sin", "cos"):
+        near_zeros = np.arange(600_000) * (np.pi / 2)
+        x = np.concatenate([x, near_zeros], dtype="float32")
+        x[np.isfinite(x) & (abs(x) > vector_math.LARGEST_ANGLE)] = 0
     x = x[: len(x) // 4 * 4]
 
     k = KernelBuilder(Machine.of(target))

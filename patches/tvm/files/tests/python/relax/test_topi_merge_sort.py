@@ -56,11 +56,11 @@ def test_sort_is_stable_and_puts_nan_last(descending):
         np.testing.assert_array_equal(values, np.take_along_axis(keys(size), order, 1))
 
 
-@pytest.mark.parametrize("count", [1, 32, 33])
+@pytest.mark.parametrize("count", [1, 2, 33])
 @pytest.mark.parametrize("largest", [False, True])
 def test_topk(count, largest):
     run = build(lambda x: relax.op.topk(x, count, 1, largest=largest))
-    for size in (count, 100):
+    for size in (count, count + 1, count + 32, count + 33, 300):
         values, order = run(keys(size))
         np.testing.assert_array_equal(order, stable_order(keys(size), largest)[:, :count])
         np.testing.assert_array_equal(values, np.take_along_axis(keys(size), order, 1))

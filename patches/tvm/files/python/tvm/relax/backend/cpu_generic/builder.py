@@ -163,6 +163,7 @@ class KernelBuilder:
         self._params: list[ir.Var] = []
         self._scopes: list[list[tirx.Stmt]] = [[]]
         self._subroutines: dict[str, tirx.PrimFunc] = {}
+        self._workspaces: list[tirx.Buffer] = []
 
     def tensor(self, shape: Sequence[Int], dtype: str, name: str = "tensor") -> Array:
         """Add a tensor parameter, and return its elements in row-major order."""
@@ -228,6 +229,8 @@ class KernelBuilder:
     def _allocate(self, buffer: tirx.Buffer, on_stack: bool) -> None:
         annotations = {"disable_lower_builtin": tirx.IntImm("bool", 1)} if on_stack else {}
         self.emit(tirx.AllocBuffer(buffer, annotations))
+        if not on_stack:
+            self._workspaces = [*self._workspaces, buffer]
 
     def load(
         self,
@@ -277,14 +280,24 @@ class KernelBuilder:
 
     def require(self, condition: ir.Expr, message: str, error: str = "ValueError") -> None:
         """Raise an error unless `condition` holds. The thread pool can lose a worker's error."""
-        self.emit(tirx.AssertStmt(condition, ir.StringImm(error), [ir.StringImm(message)]))
+        holds = self.let(condition)
+        with self.when(tirx.Not(holds)):
+            self._free_workspaces()
+        self.emit(tirx.AssertStmt(holds, ir.StringImm(error), [ir.StringImm(message)]))
+
+    def _free_workspaces(self) -> None:
+        """An error returns at once, past the ends of the scopes that would free them."""
+        for buffer in reversed(self._workspaces):
+            device = tirx.IntImm("int32", 1), tirx.IntImm("int32", 0)
+            self.emit(tirx.Evaluate(tirx.TVMBackendFreeWorkspace(*device, buffer.data)))
 
     @contextmanager
     def _scope(self, wrap: Callable[[tirx.Stmt], tirx.Stmt]) -> Iterator[None]:
+        outer_workspaces = self._workspaces
         self._scopes.append([])
         yield
-        body = _sequence(self._scopes.pop())
-        self.emit(wrap(body))
+        self._workspaces = outer_workspaces
+        self.emit(wrap(_sequence(self._scopes.pop())))
 
     @contextmanager
     def loop(self, begin: Int, end: Int | None = None, name: str = "i") -> Iterator[ir.Expr]:
@@ -326,6 +339,7 @@ class KernelBuilder:
     def team(self) -> Iterator[None]:
         """Run statements on every thread. They must call `share` or `shared_loop`."""
         with self._scope(lambda body: _attribute("pragma_parallel_launch_point", 1, body)):
+            self._workspaces = []  # They belong to the thread that starts the team.
             yield
 
     def share(self, count: Int) -> tuple[ir.Expr, ir.Expr]:
@@ -394,10 +408,11 @@ class KernelBuilder:
         inner = KernelBuilder(self.machine)
         inner._params = list(params)
         outer_subroutines, self._subroutines = self._subroutines, inner._subroutines
+        outer_workspaces, self._workspaces = self._workspaces, []
         self._scopes.append([])
         body()
         statement = _sequence(self._scopes.pop())
-        self._subroutines = outer_subroutines
+        self._subroutines, self._workspaces = outer_subroutines, outer_workspaces
 
         captured = []
         for var in tirx.analysis.undefined_vars(statement, params):
@@ -418,6 +433,7 @@ class KernelBuilder:
             for value in arguments
         ]
         with self.when(self.let(tirx.call_extern("int32", subroutine.name, *values)) != 0):
+            self._free_workspaces()
             self.emit(tirx.Evaluate(tirx.tvm_throw_last_error()))
 
     def finish_subroutine(self, name: str) -> Subroutine:

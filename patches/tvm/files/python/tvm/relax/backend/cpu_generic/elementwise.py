@@ -23,7 +23,7 @@ from typing import Any
 from tvm import ir, relax, tirx
 
 from . import vector_math
-from .builder import KernelBuilder, broadcast, dtype_of, lanes_of, vector_type
+from .builder import KernelBuilder, broadcast, dtype_of, lanes_of, shuffle, vector_type
 from .graph import element_type, has_shapes, operator_name
 
 FLOATS = ("float16", "float32", "float64")
@@ -117,6 +117,19 @@ def minimum(a: ir.Expr, b: ir.Expr) -> ir.Expr:
     return tirx.Select(_or_is_nan(tirx.LT(a, b), a), a, b)
 
 
+def across_lanes(
+    k: KernelBuilder, vector: ir.Expr, combine: Callable[[ir.Expr, ir.Expr], ir.Expr]
+) -> ir.Expr:
+    """Combine all the lanes of a vector into a scalar."""
+    lanes = lanes_of(vector)
+    if lanes == 1:
+        return vector
+    half = lanes // 2
+    low, high = (k.let(shuffle([vector], range(i, i + half))) for i in (0, half))
+    total = across_lanes(k, k.let(combine(low, high)), combine)
+    return k.let(combine(total, k.let(shuffle([vector], [lanes - 1])))) if lanes % 2 else total
+
+
 def cost(call: ir.Call) -> int:
     """Return about how many instructions a vector of an operator's results takes."""
     return _COSTS.get(operator_name(call), 1)
@@ -174,6 +187,19 @@ def _library(name: str, float32: Callable[..., ir.Expr] | None = None) -> Callab
         return k.load(arrays[0], 0, lanes)
 
     return function
+
+
+def _periodic(name: str, float32: Callable[..., ir.Expr]) -> Callable[..., ir.Expr]:
+    """Use a vector form, and the C library for a vector that has too large an angle for it."""
+
+    def function(k: KernelBuilder, x: ir.Expr) -> ir.Expr:
+        result = k.variable(float32(k, x))
+        is_large = k.let(tirx.GT(_abs(k, x), _like(x, vector_math.LARGEST_ANGLE)))
+        with k.when(across_lanes(k, is_large, tirx.Or)):
+            result.set(tirx.Select(is_large, _library(name)(k, x), result.get()))
+        return result.get()
+
+    return _library(name, function)
 
 
 def _plain(node: Callable[..., ir.Expr]) -> Callable[..., ir.Expr]:
@@ -301,10 +327,10 @@ def _magnitude_is(node: Callable[..., ir.Expr]) -> Callable[..., ir.Expr]:
     return lambda k, x: node(_abs(k, x), _like(x, math.inf))
 
 
-_TRIGONOMETRY = "acos acosh asin asinh atan atan2 atanh cos cosh sin sinh tan"
+_TRIGONOMETRY = "acos acosh asin asinh atan atan2 atanh cosh sinh tan"
 _COSTS = {
     **dict.fromkeys("divide floor_divide rsqrt sqrt".split(), 4),
-    **dict.fromkeys("erf exp log sigmoid tanh".split(), 16),
+    **dict.fromkeys("cos erf exp log sigmoid sin tanh".split(), 16),
     **dict.fromkeys("nn.gelu nn.gelu_tanh nn.selu nn.silu nn.softplus".split(), 20),
     **dict.fromkeys([*_TRIGONOMETRY.split(), "floor_mod", "mod", "power"], 200),
 }
@@ -321,6 +347,7 @@ _OPERATORS: dict[str, tuple[Sequence[str], Any]] = {
     "bitwise_or": ((*INTEGERS, "bool"), _plain(tirx.BitwiseOr)),
     "bitwise_xor": ((*INTEGERS, "bool"), _plain(tirx.BitwiseXor)),
     "clip": (NUMBERS, _clip),
+    "cos": (FLOATS, _periodic("cos", vector_math.cos)),
     "divide": (NUMBERS, divide),
     "equal": (TYPES, _compare(tirx.EQ)),
     "erf": (FLOATS, _erf),
@@ -357,6 +384,7 @@ _OPERATORS: dict[str, tuple[Sequence[str], Any]] = {
     "rsqrt": (FLOATS, lambda k, x: tirx.Div(_like(x, 1), _intrinsic("sqrt")(k, x))),
     "sigmoid": (FLOATS, _sigmoid),
     "sign": (NUMBERS, _sign),
+    "sin": (FLOATS, _periodic("sin", vector_math.sin)),
     "sqrt": (FLOATS, _intrinsic("sqrt")),
     "square": (NUMBERS, lambda k, x: tirx.Mul(x, x)),
     "subtract": (NUMBERS, _plain(tirx.Sub)),

@@ -17,9 +17,6 @@
 """The registry of rules, and the pass that applies them."""
 
 import enum
-import functools
-import importlib
-import pkgutil
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeAlias
@@ -31,7 +28,7 @@ from tvm.ir.transform import Pass, PassContext, module_pass
 from tvm.target import Target
 from tvm.tirx.transform.lowered import IS_LOWERED
 
-from . import rules
+from ...frontend.lowering.packages import import_modules
 from .graph import Graph, has_shapes, operator_name
 from .machine import Machine
 
@@ -107,7 +104,7 @@ def ApplyRules(target: Target, *stages: Stage) -> Pass:
 
     @module_pass(opt_level=0, name="relax.cpu.ApplyRules")
     def _pass(mod: ir.IRModule, _ctx: PassContext) -> ir.IRModule:
-        _import_rules()
+        import_modules(f"{__package__}.rules")
 
         def sweep(graph: Graph) -> None:
             for stage in stages:
@@ -186,9 +183,3 @@ def _apply(graph: Graph, stage: Stage, var: relax.Var) -> None:
             graph.replace(var, value)
         if graph.value(var) is not call:
             return
-
-
-@functools.cache
-def _import_rules() -> None:
-    for module in pkgutil.iter_modules(rules.__path__):
-        importlib.import_module(f"{rules.__name__}.{module.name}")

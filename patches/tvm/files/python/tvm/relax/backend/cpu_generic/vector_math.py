@@ -43,9 +43,15 @@ _ERF = (
     (1.12837917, 0.189879742, 0.0526793382, 0.00374284802, 0.000284339354, 2.05388278e-06),
     (1.0, 0.501609482, 0.113891472, 0.0149240244, 0.00115693381, 3.81022737e-05),
 )
-# The high part has so few bits that its product with an exponent is exact.
+# (sin(r) - r) / r^3 for |r| <= 1.74, a little over pi / 2, in powers of r^2
+_SIN = (-0.166666666, 0.00833332818, -0.000198405188, 2.750899e-06, -2.36242827e-08)
+#: `sin` and `cos` take arguments up to this size.
+LARGEST_ANGLE = 2.0**20
+# A high part has so few bits that its product with an exponent, or a count of turns, is exact.
 _LOG2_HIGH = 355 / 512
 _LOG2_LOW = math.log(2) - _LOG2_HIGH
+_PI_HIGH = round(math.pi * 2**28) / 2**28
+_PI_LOW = (math.pi - _PI_HIGH) + math.sin(math.pi)
 # Adding this rounds a float to an integer, which is then in the low bits of the sum.
 _ROUNDER = 1.5 * 2**23
 
@@ -99,6 +105,33 @@ def log(k: KernelBuilder, x: ir.Expr) -> ir.Expr:
     return k.let(tirx.Select(tirx.GT(x, zero), positive, special))
 
 
+def sin(k: KernelBuilder, x: ir.Expr) -> ir.Expr:
+    """Return the sine of `x`, whose magnitude is at most `LARGEST_ANGLE`."""
+    x = k.let(x)
+    return k.let(tirx.Select(tirx.EQ(x, _like(x, 0.0)), x, _shifted_sine(k, x, 0.0)))
+
+
+def cos(k: KernelBuilder, x: ir.Expr) -> ir.Expr:
+    """Return the cosine of `x`, whose magnitude is at most `LARGEST_ANGLE`."""
+    return _shifted_sine(k, k.let(x), 0.5)
+
+
+def _shifted_sine(k: KernelBuilder, x: ir.Expr, shift: float) -> ir.Expr:
+    """Return sin(x + shift * pi). In float64, a zero keeps its bits and a peak is exactly 1."""
+    rounder = _like(x, _ROUNDER)
+    rounded = k.let(fma(x, _like(x, 1 / math.pi), _like(x, shift)) + rounder)
+    half_turns, r = (
+        k.let(tirx.Cast(vector_type("float64", lanes_of(x)), value))
+        for value in (rounded - rounder - _like(x, shift), x)
+    )
+    r = k.let(fma(half_turns, _like(r, -_PI_LOW), fma(half_turns, _like(r, -_PI_HIGH), r)))
+    square = k.let(r * r)
+    sine = k.let(tirx.Cast(dtype_of(x), fma(r * square, _polynomial(k, square, _SIN), r)))
+    bits = _reinterpret("int32", sine)
+    sign = tirx.LShift(_reinterpret("int32", rounded), _like(bits, 31))
+    return k.let(_reinterpret("float32", tirx.BitwiseXor(bits, sign)))
+
+
 def _split_exp(k: KernelBuilder, x: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
     """Return m and the integer n such that exp(x) is m * 2^n."""
     rounder = _like(x, _ROUNDER)
@@ -149,6 +182,4 @@ def _reinterpret(dtype: str, x: ir.Expr) -> ir.Expr:
 
 
 def _like(x: ir.Expr, value: float) -> ir.Expr:
-    if isinstance(value, int):
-        return broadcast(tirx.IntImm("int32", value), lanes_of(x))
-    return broadcast(tirx.FloatImm("float32", value), lanes_of(x))
+    return broadcast(tirx.const(value, dtype_of(x).partition("x")[0]), lanes_of(x))

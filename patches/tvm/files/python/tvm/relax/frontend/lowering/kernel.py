@@ -33,8 +33,10 @@ class Flat:
     """A kernel's tensor, indexed by its row-major position."""
 
     def __init__(self, buffer: tirx.Buffer) -> None:
-        self._elements = T.buffer_proxy(buffer)
         self.shape = [dim.astype("int64") for dim in buffer.shape]
+        if len(self.shape) > 1:  # The proxy would divide each position among the axes.
+            buffer = T.decl_buffer([self.size()], buffer.dtype, data=buffer.data, layout=None)
+        self._elements = T.buffer_proxy(buffer)
 
     def __getitem__(self, position: Int) -> tirx.Expr:
         return self._elements[position]

@@ -83,13 +83,15 @@ def cumulative(
 
     def body(data: Flat, result: Flat) -> None:
         size, inner = data.shape[position], data.size(position + 1)
-        with T.serial(0, data.size(0, position)) as outer, T.serial(0, size) as step:
-            with T.serial(0, inner) as offset:
-                here = (outer * size + (size - 1 - step if reverse else step)) * inner + offset
-                before = here + inner if reverse else here - inner
-                first = tirx.const(_identity(op, dtype), dtype) if exclusive else data[here]
-                later = combine(result[before], data[before if exclusive else here])
-                result[here] = tirx.if_then_else(step > 0, later, first)
+        ahead = -inner if reverse else inner
+        with T.serial(0, data.size(0, position) * tirx.min(size, 1)) as outer:
+            start = (outer * size + (size - 1 if reverse else 0)) * inner
+            with T.serial(start, start + inner) as here:
+                result[here] = tirx.const(_identity(op, dtype), dtype) if exclusive else data[here]
+            with T.serial(0, size - 1) as step, T.serial(0, inner) as offset:
+                before = start + step * ahead + offset
+                term = data[before if exclusive else before + ahead]
+                result[before + ahead] = combine(result[before], term)
 
     return emit_kernel(bb, f"cumulative_{op}", body, [x], shape, dtype)
 

@@ -110,13 +110,18 @@ def _pad(x: te.Tensor, fill: te.Tensor, pads: Pads, sizes: list[Int], mode: str)
 
     def element(*index: Int) -> tirx.Expr:
         source = [i - before for i, (before, _) in zip(index, pads)]
+
+        def is_inside(axis: int) -> tirx.Expr:
+            return tirx.all(source[axis] >= 0, source[axis] < x.shape[axis])
+
         if mode == "constant":
-            inside = [tirx.all(source[axis] >= 0, source[axis] < x.shape[axis]) for axis in padded]
+            inside = [is_inside(axis) for axis in padded]
             return (
                 tirx.if_then_else(tirx.all(*inside), x(*source), fill()) if inside else x(*source)
             )
         for axis in padded:
-            source[axis] = source_position(source[axis], x.shape[axis], mode)
+            outer = source_position(source[axis], x.shape[axis], mode)
+            source[axis] = tirx.if_then_else(is_inside(axis), source[axis], outer)
         return x(*source)
 
     return te.compute(sizes, element, name="pad")

@@ -17,14 +17,13 @@
 """The table from ONNX's operators to the functions that translate them."""
 
 import functools
-import importlib
 import inspect
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ..lowering import Builder, const
+from ..lowering.packages import import_modules
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -95,10 +94,7 @@ def operator(*names: str, settings: Sequence[str] = ()) -> Callable[[_Function],
     return register
 
 
-@functools.cache
 def operators() -> Mapping[str, Operator]:
     """All that the modules of the ``operators`` package register."""
-    package = importlib.import_module(".operators", __package__)
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f".{module.name}", package.__name__)
+    import_modules(f"{__package__}.operators")
     return _OPERATORS

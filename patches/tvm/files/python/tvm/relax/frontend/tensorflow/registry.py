@@ -18,12 +18,11 @@
 
 from __future__ import annotations
 
-import functools
-import importlib
 import inspect
-import pkgutil
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
+
+from ..lowering.packages import import_modules
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -58,10 +57,7 @@ def operator(*names: str, takes_complex: bool = False) -> Callable[[_Function], 
     return register
 
 
-@functools.cache
 def operators() -> Mapping[str, Operator]:
     """All that the modules of the ``operators`` package register."""
-    package = importlib.import_module(".operators", __package__)
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f".{module.name}", package.__name__)
+    import_modules(f"{__package__}.operators")
     return _OPERATORS

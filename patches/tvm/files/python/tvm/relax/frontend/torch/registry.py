@@ -21,15 +21,14 @@ method ``clamp`` are all "clamp". Its parameters have the names that PyTorch giv
 in-place form, "clamp_", needs no translation of its own.
 """
 
-import functools
-import importlib
 import inspect
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import torch
+
+from ..lowering.packages import import_modules
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -115,13 +114,6 @@ def _register(
     return register
 
 
-@functools.cache
-def _load() -> None:
-    package = importlib.import_module(".operators", __package__)
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f".{module.name}", package.__name__)
-
-
 def name_of(target: Any) -> str:
     """The name of a function, of a method given as a string, or of a module's class.
 
@@ -152,7 +144,7 @@ def functional_form(target: Any) -> Any:
 
 def find(target: Any, on_numbers: bool = False) -> Operator | None:
     """The translation that is registered for a target."""
-    _load()
+    import_modules(f"{__package__}.operators")
     name = name_of(target)
     if on_numbers and name in _NUMBER_OPERATORS:
         return _NUMBER_OPERATORS[name]

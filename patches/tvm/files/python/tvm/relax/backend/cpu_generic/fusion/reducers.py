@@ -25,7 +25,7 @@ import numpy as np
 from tvm import ir, tirx
 
 from .. import elementwise
-from ..builder import Int, KernelBuilder, Variable, broadcast, int64, lanes_of, shuffle
+from ..builder import Int, KernelBuilder, Variable, broadcast, int64, lanes_of
 
 _Combine: TypeAlias = Callable[[ir.Expr, ir.Expr], ir.Expr]
 _COMBINE: dict[str, _Combine] = {
@@ -67,7 +67,8 @@ class Reducer:
         """Return the result for `count` elements: of each lane, or of all lanes together."""
 
         def finish(variable: Variable, combine: _Combine) -> ir.Expr:
-            return _across(self._k, variable.get(), combine) if across_lanes else variable.get()
+            value = variable.get()
+            return elementwise.across_lanes(self._k, value, combine) if across_lanes else value
 
         total = finish(self._total, self._combine)
         if self._nans is not None:
@@ -76,16 +77,6 @@ class Reducer:
             divisor = elementwise.cast(int64(count), elementwise.scalar_type(total))
             total = elementwise.divide(self._k, total, broadcast(divisor, lanes_of(total)))
         return self._k.let(elementwise.cast(total, self._dtype))
-
-
-def _across(k: KernelBuilder, vector: ir.Expr, combine: _Combine) -> ir.Expr:
-    lanes = lanes_of(vector)
-    if lanes == 1:
-        return vector
-    half = lanes // 2
-    low, high = (k.let(shuffle([vector], range(i, i + half))) for i in (0, half))
-    total = _across(k, k.let(combine(low, high)), combine)
-    return k.let(combine(total, k.let(shuffle([vector], [lanes - 1])))) if lanes % 2 else total
 
 
 def identity(operator: str, dtype: str) -> float:

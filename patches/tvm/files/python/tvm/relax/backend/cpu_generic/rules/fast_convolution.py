@@ -18,6 +18,8 @@
 
 import math
 
+import numpy as np
+
 from tvm import ir, relax, tirx
 
 from ..contraction import CONVOLUTIONS, Result
@@ -42,6 +44,8 @@ def _fast_convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
     algorithm = algorithm_for(tuple(taps))
     if algorithm is None or outputs < graph.machine.lanes():
         return
+    if (weights := graph.constant(call.args[1])) is not None and _has_blind_corner(weights):
+        return
     plan = Plan(graph.machine, algorithm)
     row_work = math.prod(taps) * inputs * -(-outputs // graph.machine.lanes())
     rows = plan.most_tiles * math.prod(algorithm.tile)
@@ -62,3 +66,11 @@ def _fast_convolution(graph: Graph, var: relax.Var, call: ir.Call) -> None:
     with k.when(k.load(failed, 0) != 0):
         emit_product(k, windows, columns, result)
     result.finish()
+
+
+def _has_blind_corner(weights: np.ndarray) -> bool:
+    """Whether an outlier in an image's corner could meet only zeros, and so escape the check."""
+    *taps, inputs, _ = weights.shape
+    corners = weights[np.ix_(*([0, -1] for _ in taps))]
+    blind = np.flatnonzero(~corners.any(-1).reshape(-1, inputs).all(0))
+    return bool(weights[..., blind, :].any())

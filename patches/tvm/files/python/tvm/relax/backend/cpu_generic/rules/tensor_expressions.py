@@ -29,7 +29,7 @@ from tvm import ir, relax, s_tir, tirx
 
 from .. import elementwise
 from ..builder import Array, Int, int64
-from ..fusion.axes import parallel_loops, serial_loops
+from ..fusion.axes import parallel_loops, serial_loops, without
 from ..graph import Graph, as_int, element_type, is_constant, same_shape, shape_of
 from ..kernel import Kernel
 from ..rewriting import Stage, rule
@@ -196,4 +196,27 @@ def _emit(
         with serial_loops(k, reduced) as inner:
             run(nest.block.body, position | inner)
 
-    parallel_loops(k, spatial, math.prod(extents), lambda: body)
+    def row(position: dict[int, Int]) -> None:
+        last = {len(spatial) - 1: spatial[len(spatial) - 1]}
+        with serial_loops(k, last) as column:
+            run(nest.block.init, position | column)
+        with serial_loops(k, reduced | last) as inner:
+            run(nest.block.body, position | inner)
+
+    if _reduces_rows(nest):
+        parallel_loops(k, without(spatial, len(spatial) - 1), math.prod(extents), lambda: row)
+    else:
+        parallel_loops(k, spatial, math.prod(extents), lambda: body)
+
+
+def _reduces_rows(nest: _Nest) -> bool:
+    """Whether each access that moves along the result's last axis reads consecutive elements.
+
+    That axis then goes inside the reduced ones, where LLVM can vectorize it.
+    """
+    if not (nest.spatial and nest.reduced) or nest.block.init is None:
+        return False
+    last, loads = list(nest.spatial)[-1], list[ir.TensorLoad]()
+    tvm_ffi.structural_walk(nest.block.body, (ir.TensorLoad, loads.append))
+    outer = [index for load in loads for index in load.indices[:-1]]
+    return not any(last in set(tirx.analysis.undefined_vars(index)) for index in outer)
