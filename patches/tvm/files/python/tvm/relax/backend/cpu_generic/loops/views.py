@@ -25,7 +25,9 @@ from tvm import ir, relax, s_tir, tirx
 from tvm.relax.frontend.lowering import scalars
 
 from ..builder import Int, int64
-from ..graph import has_shapes, operator_name, permutation, same_size, shape_of
+from ..fusion import views
+from ..fusion.affine import Affine
+from ..graph import has_shapes, operator_name, same_size, shape_of
 from .scope import substitute
 
 Index: TypeAlias = Sequence[Int]
@@ -56,8 +58,7 @@ def unflatten(offset: Int, shape: Index) -> list[Int]:
 
 def broadcast_index(tensor: relax.Expr, index: Index) -> list[Int]:
     """Return the index into a tensor that broadcasts to a larger one."""
-    shape = shape_of(tensor)
-    return [0 if is_one(n) else i for n, i in zip(shape, index[len(index) - len(shape) :])]
+    return [position.start for position in views.broadcast_index(tensor, [*map(Affine, index)])]
 
 
 def source_of(mod: ir.IRModule, value: relax.Expr, index: Index) -> Element | None:
@@ -65,12 +66,12 @@ def source_of(mod: ir.IRModule, value: relax.Expr, index: Index) -> Element | No
     name = operator_name(value)
     if name == "call_tir" and isinstance(value.ty, relax.TensorType):
         return _copying_kernel(mod[value.args[0]], value, index)
-    return _VIEWS[name](value, list(index)) if name in _VIEWS and has_shapes(value) else None
-
-
-def _permute_dims(call: ir.Call, index: list[Int]) -> Element:
-    positions = dict(zip(permutation(call), index))
-    return call.args[0], [positions[axis] for axis in range(len(index))]
+    if not name or not has_shapes(value):
+        return None
+    if name in _VIEWS:
+        return _VIEWS[name](value, list(index))
+    source = views.source_index(value, [*map(Affine, index)])
+    return None if source is None else (value.args[0], [position.start for position in source])
 
 
 def _concat(call: ir.Call, index: list[Int]) -> Element | None:
@@ -92,28 +93,6 @@ def _reshape(call: ir.Call, index: list[Int]) -> Element:
     middle = unflatten(flatten([i for i, _ in new], [size for _, size in new]), old)
     positions = iter([*front, *middle, *back[::-1]])
     return call.args[0], [0 if is_one(size) else next(positions) for size in source]
-
-
-def _strided_slice(call: ir.Call, index: list[Int]) -> Element | None:
-    x, *columns = call.args
-    if not all(isinstance(column, ir.Tuple) for column in columns):
-        return None
-    axes, begins, _, *given = ([scalars.unwrap(i) for i in column.fields] for column in columns)
-    for axis, begin, stride in zip(map(int, axes), begins, given[0] if given else [1] * len(axes)):
-        size = shape_of(x)[axis]
-        if not scalars.is_static(stride):
-            return None
-        if not call.attrs.assume_inbound or (scalars.is_static(begin) and begin < 0):
-            begin = scalars.select(begin < 0, scalars.maximum(begin + size, 0), begin)
-            begin = begin if stride > 0 else scalars.minimum(begin, size - 1)
-        index[axis] = begin + index[axis] * stride
-    return x, index
-
-
-def _flip(call: ir.Call, index: list[Int]) -> Element:
-    axis = int(call.attrs.axis)
-    index[axis] = shape_of(call)[axis] - 1 - index[axis]
-    return call.args[0], index
 
 
 def _take(call: ir.Call, index: list[Int]) -> Element | None:
@@ -160,12 +139,9 @@ def _copying_kernel(function: tirx.PrimFunc, call: ir.Call, index: Index) -> Ele
     return arguments[load.source], [substitute(position, values) for position in load.indices]
 
 
+# An index here need not be affine, and so can follow more operators than a fused kernel's.
 _VIEWS: dict[str, Callable[[ir.Call, list[Int]], Element | None]] = {
-    "broadcast_to": lambda call, index: (call.args[0], broadcast_index(call.args[0], index)),
     "concat": _concat,
-    "flip": _flip,
-    "permute_dims": _permute_dims,
     "reshape": _reshape,
-    "strided_slice": _strided_slice,
     "take": _take,
 }
