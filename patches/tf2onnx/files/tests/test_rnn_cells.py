@@ -23,17 +23,21 @@ def only_loop(function):
     return loop
 
 
+class GateReader(CellMatcher):
+    def match(self, new_h):
+        return iter([])
+
+
 class RnnCellTests(Tf2OnnxBackendTestBase):
-    def test_gru_weights_are_in_the_order_of_onnx(self):
-        layer = tf.keras.layers.GRU(4, bias_initializer="normal")
+    def test_gate_is_an_affine_function_of_the_input_and_the_state(self):
+        layer = tf.keras.layers.SimpleRNN(4, bias_initializer="normal")
         layer(tf.zeros([1, 1, 3]))
         loop = only_loop(layer)
-        (cell,) = filter(None, (CellMatcher(loop).match(loop.result(variable)) for variable in loop.variables))
-        kernel, recurrent_kernel, biases = layer.get_weights()
-        self.assertEqual({"activations": ["Sigmoid", "Tanh"], "linear_before_reset": 1, "hidden_size": 4}, cell.attr)
-        np.testing.assert_array_equal(kernel.T, cell.weights[0])
-        np.testing.assert_array_equal(recurrent_kernel.T, cell.weights[1])
-        np.testing.assert_array_equal(biases[1, 8:], cell.weights[2][20:])
+        (gate,) = filter(None, (GateReader(loop).gate(loop.result(variable)) for variable in loop.variables))
+        self.assertEqual("Tanh", gate.activation)
+        terms = {key and loop.producer(key).type: value for key, value in gate.argument.items()}
+        for key, weight in zip(["TensorListGetItem", "Placeholder", None], layer.get_weights(), strict=True):
+            np.testing.assert_array_equal(weight, terms[key])
         self.assertEqual({5}, set(map(loop.key, loop.limits())))
 
 

@@ -1,21 +1,19 @@
 # SPDX-License-Identifier: Apache-2.0
 
-"""Unit tests for rows of a recurrent layer that take no step."""
+"""Unit tests for sequence lengths that onnxruntime and TensorFlow read differently."""
 
-import numpy as np
-import tensorflow as tf
 from common import unittest_main
-from function_test_base import FunctionTestBase, op_types, random
+from parameterized import parameterized
+from test_dynamic_rnn_cells import DynamicRnnTestBase, gru, lstm
 
 
-class RnnLengthsTests(FunctionTestBase):
-    def test_row_without_steps_keeps_its_initial_state(self):
-        layer = tf.keras.layers.LSTM(4, return_state=True)
-        layer(random(1, 1, 3))
-        feed = [random(2, 2, 3), np.array([[True, False], [False, False]]), random(2, 4)]
-        shapes = [[None, None, 3], [None, None], [None, 4]]
-        model = self.check_function(lambda x, mask, h: layer(x, mask=mask, initial_state=[h, -h]), shapes, feed)
-        self.assertIn("LSTM", op_types(model))
+class RnnLengthsTests(DynamicRnnTestBase):
+    @parameterized.expand([("LSTM", lstm), ("GRU", gru)])
+    def test_row_without_steps_keeps_its_initial_state(self, op_type, make_cell):
+        self.assertEqual([op_type], self.check_cell(make_cell, [0, 3]))
+
+    def test_length_beyond_the_end(self):
+        self.assertEqual(["LSTM"], self.check_cell(lstm, [7, 3]))
 
 
 if __name__ == "__main__":

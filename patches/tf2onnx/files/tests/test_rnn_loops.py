@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 
-"""Unit tests for replacing a While by an LSTM or GRU node."""
+"""Unit tests for replacing a While by an LSTM node."""
 
 import itertools
 
@@ -39,32 +39,45 @@ def lstm_loop(steps=5, position=lambda t: t, emit=lambda h, c: h):
     return func
 
 
-class RnnLoopTests(FunctionTestBase):
+class RnnLoopTestBase(FunctionTestBase):
     def assert_ops(self, model, *expected):
         self.assertEqual(list(expected), [op for op in op_types(model) if op in ["LSTM", "GRU", "Loop"]])
 
-    @parameterized.expand(
-        [
-            ("GRU", {}),
-            ("GRU", {"reset_after": False, "use_bias": False, "go_backwards": True}),
-            ("GRU", {"recurrent_activation": "hard_sigmoid", "return_sequences": True}),
-            ("LSTM", {"recurrent_activation": "hard_sigmoid", "activation": "relu"}),
-            ("LSTM", {"recurrent_activation": lambda z: tf.clip_by_value(z * 0.3 + 0.4, 0.0, 1.0)}),
-            ("LSTM", {"recurrent_dropout": 0.5, "return_sequences": True}),
-        ]
-    )
-    def test_keras_layer(self, kind, options):
+    def check_layer(self, kind, **options):
         layer = with_random_weights(getattr(layers, kind)(4, return_state=True, **options))
         self.assert_ops(self.check_function(layer, [[None, None, 3]], [random(2, 5, 3)], [random(3, 1, 3)]), kind)
 
-    @parameterized.expand(itertools.product(["LSTM", "GRU"], [False, True], [False, True]))
-    def test_mask_with_holes(self, kind, sequences, zeros):
+    def check_masked_layer(self, kind, sequences, zeros):
         layer = getattr(layers, kind)(4, return_state=True, return_sequences=sequences, zero_output_for_mask=zeros)
         with_random_weights(layer)
         model = self.check_function(
             lambda x, mask: layer(x, mask=mask), [[None, None, 3], [None, None]], [random(4, 5, 3), MASK], opset=11
         )
         self.assert_ops(model, kind)
+
+
+class LstmLoopTests(RnnLoopTestBase):
+    @parameterized.expand(
+        [
+            ({"recurrent_activation": "hard_sigmoid", "activation": "relu"},),
+            ({"recurrent_activation": lambda z: tf.clip_by_value(z * 0.3 + 0.4, 0.0, 1.0)},),
+            ({"recurrent_dropout": 0.5, "return_sequences": True},),
+        ]
+    )
+    def test_keras_layer(self, options):
+        self.check_layer("LSTM", **options)
+
+    @parameterized.expand(itertools.product([False, True], repeat=2))
+    def test_mask_with_holes(self, sequences, zeros):
+        self.check_masked_layer("LSTM", sequences, zeros)
+
+    def test_row_without_steps_keeps_its_initial_state(self):
+        layer = tf.keras.layers.LSTM(4, return_state=True)
+        layer(random(1, 1, 3))
+        feed = [random(2, 2, 3), np.array([[True, False], [False, False]]), random(2, 4)]
+        shapes = [[None, None, 3], [None, None], [None, 4]]
+        model = self.check_function(lambda x, mask, h: layer(x, mask=mask, initial_state=[h, -h]), shapes, feed)
+        self.assertIn("LSTM", op_types(model))
 
     def test_float64_stays_a_loop(self):
         layer = with_random_weights(layers.LSTM(4, dtype="float64", return_sequences=True), np.float64)

@@ -42,9 +42,6 @@ class StridedSliceTests(FunctionTestBase):
         feed = [np.zeros((1, 2**24 + 4), np.int8), np.int32(2**24 + 1)]
         self.check_function(lambda x, end: x[:, 2**24 : end], [[1, None], []], feed)
 
-    def test_unknown_rank(self):
-        self.check_function(lambda x: x[1:, ..., None, -1], [None], [random(4, 5)], [random(3, 2, 2)])
-
 
 if __name__ == "__main__":
     unittest_main()

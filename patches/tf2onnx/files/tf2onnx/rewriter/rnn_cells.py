@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: Apache-2.0
 
 """
-tf2onnx.rewriter.rnn_cells - recognise the arithmetic of an LSTM or a GRU in the body of a loop
+tf2onnx.rewriter.rnn_cells - recognise the gates of a recurrent cell in the body of a loop
 
 A gate is an activation of an affine function of the input and the state. That function is computed here, not matched,
 so it makes no difference how a cell joins or splits its kernels, or where it adds its biases.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from tf2onnx.while_loop import WhileLoop
 # The matrix that each operand is multiplied by. The key None holds the bias.
 Affine = dict[str | None, np.ndarray]
 
-_ACTIVATIONS = ("Sigmoid", "Tanh", "Relu")
+ACTIVATIONS = ("Sigmoid", "Tanh", "Relu")
 
 
 class Gate(NamedTuple):
@@ -47,14 +47,16 @@ def _scale(affine: Affine, factor: float) -> Affine:
     return {key: value * factor for key, value in affine.items()}
 
 
-class CellMatcher:
+class CellMatcher(ABC):
+    """Reads the gates of a loop's body. A subclass knows how one kind of cell combines them."""
+
     def __init__(self, loop: WhileLoop) -> None:
         self.loop = loop
         self.affine_cache: dict[str, Affine | None] = {}
 
-    def match(self, new_h: str) -> Cell | None:
-        """The cell whose output is `new_h`."""
-        return next(self._lstms(new_h), None) or next(self._grus(new_h), None)
+    @abstractmethod
+    def match(self, new_h: str) -> Iterator[Cell]:
+        """The cells whose output is `new_h`."""
 
     def _source(self, tensor: str) -> str:
         return tf_nodes.source(self.loop.body, tensor)
@@ -161,62 +163,16 @@ class CellMatcher:
                 return (affine := self._affine(node.input[0])) and _scale(affine, 1 / 6)
         return None
 
-    def _gate(self, tensor: str) -> Gate | None:
+    def gate(self, tensor: str) -> Gate | None:
         node = self.loop.producer(tensor)
-        if node.type in _ACTIVATIONS and (argument := self._affine(node.input[0])):
+        if node.type in ACTIVATIONS and (argument := self._affine(node.input[0])):
             return Gate(node.type, argument)
-        if (part := self._split_part(tensor)) and (whole := self.loop.producer(node.input[1])).type in _ACTIVATIONS:
+        if (part := self._split_part(tensor)) and (whole := self.loop.producer(node.input[1])).type in ACTIVATIONS:
             return Gate(whole.type, argument) if (argument := self._columns(whole.input[0], part)) else None
         if argument := self._clipped(tensor):
             # ONNX's default is clip(0.2 x + 0.5, 0, 1). Any other slope and offset go into the weights.
             return Gate("HardSigmoid", _scale(_add(argument, {None: np.array([-0.5])}), 5))
         return None
-
-    def _lstms(self, new_h: str) -> Iterator[Cell]:
-        """new_c = f * c + i * g, and new_h = o * activation(new_c)."""
-        for o, squashed in self._operands(new_h, "Mul"):
-            if (last := self.loop.producer(squashed)).type not in _ACTIVATIONS:
-                continue
-            new_c = self._source(last.input[0])
-            for kept, added in self._operands(new_c, *ADD):
-                for (f, c), (i, g) in product(self._operands(kept, "Mul"), self._operands(added, "Mul")):
-                    gates = [gate for gate in map(self._gate, (i, o, f, g)) if gate]
-                    if len(gates) < 4 or len({gate.activation for gate in gates[:3]}) > 1:
-                        continue
-                    attr = {"activations": [gates[0].activation, gates[3].activation, last.type]}
-                    yield from self._cells("LSTM", attr, [gate.argument for gate in gates], [c], [new_h, new_c])
-
-    def _grus(self, new_h: str) -> Iterator[Cell]:
-        """new_h = z * h + (1 - z) * activation(candidate)."""
-        for kept, added in self._operands(new_h, *ADD):
-            for (z, h), (rest, squashed) in product(self._operands(kept, "Mul"), self._operands(added, "Mul")):
-                sub, last = self.loop.producer(rest), self.loop.producer(squashed)
-                if sub.type != "Sub" or self._scalar(sub.input[0]) != 1 or self._source(sub.input[1]) != z:
-                    continue
-                if last.type not in _ACTIVATIONS or not (update := self._gate(z)):
-                    continue
-                for r, candidate, bias in self._candidates(last.input[0], h):
-                    if (reset := self._gate(r)) and reset.activation == update.activation:
-                        attr = {
-                            "activations": [reset.activation, last.type],
-                            "linear_before_reset": int(bias is not None),
-                        }
-                        arguments = [update.argument, reset.argument, candidate]
-                        cells = self._cells("GRU", attr, arguments, [], [new_h], bias)
-                        yield from (cell for cell in cells if cell.states == [h])
-
-    def _candidates(self, tensor: str, h: str) -> Iterator[tuple[str, Affine, np.ndarray | None]]:
-        """The reset gate r, the candidate without r, and the bias that r scales if it comes after the matrix."""
-        affine = self._affine(tensor) or {}
-        for key in filter(None, affine):
-            for r, state in self._operands(key, "Mul"):
-                if state == h and h not in affine:
-                    yield r, {h if name == key else name: value for name, value in affine.items()}, None
-        for direct, gated in self._operands(tensor, *ADD):
-            for r, recurrent in self._operands(gated, "Mul"):
-                outside, inside = self._affine(direct), self._affine(recurrent)
-                if outside and inside and h not in outside and inside.keys() - {None} == {h}:
-                    yield r, outside | {h: inside[h]}, inside.get(None, np.zeros(1))
 
     def _cells(
         self, op_type: str, attr: dict, gates: list[Affine], others: list[str], new_states: list[str], bias: Any = None

@@ -240,11 +240,11 @@ def _replace(recurrence: _Recurrence) -> None:
             graph.replace_all_inputs(stack.output[0], value)
 
 
-def _find_recurrence(loop: WhileLoop) -> _Recurrence | None:
-    matcher = CellMatcher(loop)
+def _find_recurrence(matcher: CellMatcher) -> _Recurrence | None:
+    loop = matcher.loop
     for variable in loop.variables:
         for new_h in _parts(loop, _masked(loop, loop.result(variable)).new):
-            if cell := matcher.match(new_h):
+            if cell := next(matcher.match(new_h), None):
                 try:
                     return _Recurrence(loop, cell)
                 except _NoMatch:
@@ -252,10 +252,11 @@ def _find_recurrence(loop: WhileLoop) -> _Recurrence | None:
     return None
 
 
-def rewrite_rnn_loops(program: Program) -> None:
+def rewrite_rnn_loops(program: Program, matcher_types: list[type[CellMatcher]]) -> None:
     changed = []
     for loop in while_loops(program):
-        if recurrence := _find_recurrence(loop):
+        recurrences = (_find_recurrence(matcher_type(loop)) for matcher_type in matcher_types)
+        if recurrence := next(filter(None, recurrences), None):
             _replace(recurrence)
             changed.append(loop.graph)
     for graph in dict.fromkeys(changed):
