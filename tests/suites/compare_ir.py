@@ -5,6 +5,7 @@ ones are in ir_differences.txt, each with the patch that makes it and names it i
 """
 
 import argparse
+import copy
 import difflib
 import re
 import subprocess
@@ -12,9 +13,12 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import onnx
 import tvm_ffi
 
 from anyshape import series
@@ -38,15 +42,29 @@ def known_patterns() -> list[str]:
     return [pattern for row in rows for pattern in row[1:]]
 
 
+def onnx_cases() -> Iterator[Case]:
+    """The standard's cases, also with their short operands as initializers, as exporters write."""
+    for case in filter(onnx_conformance.in_scope, onnx_conformance.load_cases()):
+        yield case
+        model, inputs = copy.deepcopy(case.model), list(case.inputs)
+        for position in reversed(range(1, len(inputs))):
+            value = inputs[position]
+            if isinstance(value, np.ndarray) and value.ndim <= 1 and value.size <= 8:
+                name = model.graph.input.pop(position).name
+                model.graph.initializer.append(onnx.numpy_helper.from_array(value, name))
+                del inputs[position]
+        if len(inputs) < len(case.inputs):
+            yield replace(case, name=f"fixed_{case.name}", model=model, inputs=inputs)
+
+
 def record(folder: Path, match: str, jobs: int, run: bool) -> None:
     """Save the IR of each case that imports and, if `run`, also gives the right result."""
-    onnx_cases = filter(onnx_conformance.in_scope, onnx_conformance.load_cases())
     torch_cases = list(static_torch.load_cases())
-    cases = [case for case in (*onnx_cases, *torch_cases) if re.search(match, case.name)]
+    cases = [case for case in (*onnx_cases(), *torch_cases) if re.search(match, case.name)]
     static_torch.import_case(torch_cases[0])  # Lazy imports, once and not in each child.
 
     def runtime(case: Case, enter: Callable[[str], None]) -> list[Any]:
-        is_onnx = case.name.startswith("test_")
+        is_onnx = isinstance(case.model, onnx.ModelProto)
         module = from_onnx(case.model) if is_onnx else static_torch.import_case(case)
         (folder / case.name).write_text(f"{tvm_ffi.structural_hash(module)}\n{module.script()}")
         return runner.run_on_tvm(module, case, enter) if run else case.expected

@@ -21,7 +21,7 @@ import pytest
 pytest.importorskip("onnxruntime")
 
 
-from tvm.relax.frontend.onnx.testing import check, noise, parse
+from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
 
 
 @pytest.mark.parametrize("auto_pad", ["SAME_UPPER", "SAME_LOWER", "VALID"])
@@ -43,6 +43,15 @@ def test_inner_dims_must_agree(body):
     run = check(model, [noise(2, 3), noise(3, 4), noise(4)], [noise(1, 5), noise(5, 2), noise(1)])
     with pytest.raises(ValueError, match="cannot multiply"):
         run(noise(2, 3), noise(2, 4), noise(4))
+
+
+@pytest.mark.parametrize("dims, shape", [("K", [4]), ("N, 2, K", [3, 2, 4])])
+def test_gemm_takes_an_input_of_any_rank_from_opset_29(dims, shape):
+    graph = f"(float[{dims}] a) => (float[] y) {{ y = Gemm <transB = 1> (a, b, c) }}"
+    a, b, c = noise(*shape), noise(5, 4), noise(5)
+    assert_close(build(parse(graph, 29, b=b, c=c))(a), [a @ b.T + c])
+    with pytest.raises(ValueError, match="2-D tensor as its input A"):
+        build(parse(graph, b=b, c=c))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@
 # under the License.
 """ONNX's operators that make a tensor."""
 
+import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
@@ -46,6 +47,11 @@ def test_a_negative_size_raises():
     run = build(parse("(int64[2] s) => (float[] y) { y = ConstantOfShape(s) }"))
     with pytest.raises(ValueError, match="ConstantOfShape"):
         run([2, -1])
+
+
+def test_a_float_range_counts_its_steps_in_double():
+    model = parse("(float a, float b, float c) => (float[] y) { y = Range(a, b, c) }")
+    check(model, *(np.float32(bounds) for bounds in [(0, 0.3, 0.1), (-7.8, -1.4, 0.2), (0, 1, 2)]))
 
 
 if __name__ == "__main__":

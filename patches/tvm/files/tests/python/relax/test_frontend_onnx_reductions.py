@@ -22,7 +22,7 @@ import pytest
 pytest.importorskip("onnxruntime")
 
 
-from tvm.relax.frontend.onnx.testing import check, noise, parse
+from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,12 @@ def test_the_last_of_equal_maxima():
     run = check(model, [np.int32([1, 5, 5, 2])])
     with pytest.raises(ValueError, match="empty"):
         run(np.int32([]))
+
+
+@pytest.mark.parametrize("name, expected", [("Prod", 300), ("L2", 300 * 2**0.5)])
+def test_float16_overflows_only_if_the_result_does(name, expected):
+    run = build(parse(f"(float16[N] x) => (float16[1] y) {{ y = Reduce{name}(x) }}"))
+    assert_close(run(np.float16([300, 300, 1 / 300])), [np.float16([expected])], 2e-3)
 
 
 if __name__ == "__main__":

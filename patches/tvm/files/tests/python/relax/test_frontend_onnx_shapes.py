@@ -72,5 +72,10 @@ def test_a_reshape_that_does_not_divide_raises():
         run(noise(5))
 
 
+def test_shape_of_an_input_of_unknown_rank():
+    main = from_onnx(parse("(float[] x) => (int64[] y) { y = Shape(x) }"))["main"]
+    assert "R.shape_of(x)" in main.script()
+
+
 if __name__ == "__main__":
     pytest.main([__file__])

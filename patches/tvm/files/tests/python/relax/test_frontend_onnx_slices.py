@@ -23,7 +23,7 @@ pytest.importorskip("onnxruntime")
 
 
 from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import check, noise, parse
+from tvm.relax.frontend.onnx.testing import assert_close, build, check, noise, parse
 
 
 def test_slice_with_everything_at_run_time():
@@ -68,6 +68,12 @@ def test_pad(mode):
     )
     value = np.float32(7)
     check(model, [noise(3, 4), [1, 2], value, [0]], [noise(2, 5), [3, 0], value, [-1]])
+
+
+def test_a_scalar_bound_counts_as_a_vector():
+    body = "n = Size(x) end = Div(n, three) y = Slice(x, start, end)"
+    model = parse(f"(float[N] x) => (float[] y) {{ {body} }}", three=3, start=[0])
+    assert_close(build(model)(noise(8)), [noise(8)[:2]])
 
 
 if __name__ == "__main__":

@@ -133,6 +133,15 @@ def broadcast_to(bb: Builder, x: relax.Expr, shape: Sequence[Int]) -> relax.Expr
     return bb.emit(relax.op.broadcast_to(_stretch(bb, x, shape), relax.ShapeExpr(shape)))
 
 
+def stretched(bb: Builder, x: relax.Expr, target: relax.Expr) -> relax.Expr:
+    """A tensor that broadcasts to the shape of ``target``, ready for a Relax operator."""
+    own, shape = dims(bb, x), dims(bb, target)
+    pairs = list(zip(own[::-1], shape[::-1]))[::-1]
+    if len(own) <= len(shape) and all(scalars.same(a, 1) or scalars.same(a, b) for a, b in pairs):
+        return x
+    return broadcast_to(bb, x, [1 if scalars.same(a, 1) else b for a, b in pairs])
+
+
 def matmul(bb: Builder, a: relax.Expr, b: relax.Expr, out_dtype: str | None = None) -> relax.Expr:
     """NumPy's matrix product."""
     a, b = as_tensor(bb, a), as_tensor(bb, b)

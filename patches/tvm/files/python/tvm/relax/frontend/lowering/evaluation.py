@@ -348,6 +348,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "floor": _arithmetic(np.floor, _rounding(scalars.floor)),
     "ceil": _arithmetic(np.ceil, _rounding(scalars.ceil)),
     "trunc": _arithmetic(np.trunc, _rounding(scalars.trunc)),
+    "power": _arithmetic(np.power),
     "sign": _arithmetic(np.sign),
     "isnan": _arithmetic(np.isnan),
     "sqrt": _arithmetic(np.sqrt),

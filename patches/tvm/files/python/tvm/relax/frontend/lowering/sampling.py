@@ -30,6 +30,12 @@ from .resize import filter_weight, to_index
 from .values import as_tensor, cast, conform, dims, dtype_of
 
 _OFFSETS = {"nearest": [0], "linear": [0, 1], "cubic": [-1, 0, 1, 2]}
+# What relax.image.grid_sample has, by mode and rank.
+_RELAX_METHODS = {
+    **{("nearest", ndim): "nearest" for ndim in (4, 5)},
+    **{("linear", ndim): "bilinear" for ndim in (4, 5)},
+    ("cubic", 4): "bicubic",
+}
 
 
 def grid_sample(
@@ -55,6 +61,14 @@ def grid_sample(
         raise ValueError(f"cannot sample a tensor of shape {shape} on a grid of shape {points}")
     grid = conform(bb, grid, [shape[0], *points[1:-1], len(shape) - 2], "the grid does not fit")
     bb.require(scalars.all_of(*(size > 0 for size in shape[2:])), "cannot sample an empty tensor")
+    is_plain = scalars.is_static(*shape, *points) and dtype_of(x) == dtype_of(grid) == "float32"
+    # Relax's operator would divide by zero to reflect in an axis of size 1.
+    if is_plain and (mode, len(shape)) in _RELAX_METHODS and min(shape[2:]) > 1 and not in_pixels:
+        planes = relax.op.permute_dims(grid, [0, len(shape) - 1, *range(1, len(shape) - 1)])
+        method, layout = _RELAX_METHODS[mode, len(shape)], "NCHW" if len(shape) == 4 else "NCDHW"
+        return bb.emit(
+            relax.op.image.grid_sample(x, planes, method, layout, padding, align_corners)
+        )
     exact = "float64" if dtype_of(x) == "float64" else "float32"
     operands = x if mode == "nearest" else cast(bb, x, exact), cast(bb, widened(bb, grid), exact)
     result = bb.emit_te(_grid_sample, *operands, mode, padding, align_corners, in_pixels)

@@ -69,7 +69,7 @@ def resolve(bb: Builder, part: slice, size: Int) -> Window:
     """The positions that a slice picks from an axis of the given size."""
     start, stop, step = (scalars.unwrap(value) for value in (part.start, part.stop, part.step))
     step = 1 if step is None else step
-    bb.require(scalars.not_equal(step, 0), "the step of a slice is zero")
+    bb.require(scalars.not_equal(step, 0), "the step values must be non-zero")
     if scalars.is_static(start, stop, step, size):
         positions = range(*slice(start, stop, step).indices(size))
         return Window(
@@ -185,8 +185,13 @@ def select(bb: Builder, x: relax.Expr, axis: int, index: Int) -> relax.Expr:
     return bb.emit(relax.op.squeeze(row, [position]))
 
 
-def split(bb: Builder, x: relax.Expr, axis: int, sizes: Sequence[Int]) -> list[relax.Expr]:
-    """Cut an axis into parts of the given sizes, which must add up to it."""
+def split(
+    bb: Builder, x: relax.Expr, axis: int, sizes: Sequence[Int], *, as_sections: bool = False
+) -> list[relax.Expr]:
+    """Cut an axis into parts of the given sizes, which must add up to it.
+
+    ``as_sections`` promises that all but the last are the axis's share, rounded up.
+    """
     x = as_tensor(bb, x)
     shape = dims(bb, x)
     position = axis_index(axis, len(shape))
@@ -194,7 +199,7 @@ def split(bb: Builder, x: relax.Expr, axis: int, sizes: Sequence[Int]) -> list[r
     fits = scalars.all_of(scalars.equal(total, shape[position]), *(size >= 0 for size in sizes))
     bb.require(fits, f"the sizes {list(sizes)} do not split an axis of size {shape[position]}")
     if len(sizes) > 1 and scalars.is_static(*sizes, shape[position]) and all(sizes):
-        parts = bb.emit(relax.op.split(x, starts[1:], axis))
+        parts = bb.emit(relax.op.split(x, len(sizes) if as_sections else starts[1:], axis))
         return [bb.emit(parts[index]) for index in range(len(sizes))]
     return [
         take_windows(bb, x, {position: Window(scalars.simplify(start), size)})
@@ -202,8 +207,13 @@ def split(bb: Builder, x: relax.Expr, axis: int, sizes: Sequence[Int]) -> list[r
     ]
 
 
-def split_evenly(bb: Builder, x: relax.Expr, axis: int, count: int) -> list[relax.Expr]:
-    """Cut an axis into ``count`` parts of one size."""
+def split_evenly(
+    bb: Builder, x: relax.Expr, axis: int, count: int, *, short_last: bool = False
+) -> list[relax.Expr]:
+    """Cut an axis into ``count`` parts of one size. With ``short_last``, the last may be less."""
     shape = dims(bb, x)
-    size = scalars.floordiv(shape[axis_index(axis, len(shape))], count)
-    return split(bb, x, axis, [size] * count)
+    total = shape[axis_index(axis, len(shape))]
+    sizes = [(scalars.ceildiv if short_last else scalars.floordiv)(total, count)] * count
+    if short_last:
+        sizes[-1] = scalars.simplify(total - sum(sizes[:-1]))
+    return split(bb, x, axis, sizes, as_sections=True)

@@ -220,7 +220,8 @@ def pool(
             op(data, list(kernel), strides, amounts, dilations, ceil, count_include_pad, layout)
         )
 
-    if _is_plain(given) and _relax_pools_exactly(kind, given, axes, dilations, ceil_mode):
+    is_counted = all(scalars.is_static(axis.slack) and axis.slack >= 0 for axis in given)
+    if _is_plain(given) and (is_counted or not ceil_mode):
         return slide(x, _amounts(given), ceil_mode)
     unpadded = [0] * (2 * spatial)
     if kind == "max":
@@ -243,14 +244,3 @@ def _reach_partial_window(axis: _Axis) -> _Axis:
     last = scalars.select(last * axis.stride >= axis.size + axis.before, last - 1, last)
     needed = last * axis.stride + axis.reach - axis.size - axis.before
     return axis._replace(after=scalars.simplify(needed))
-
-
-def _relax_pools_exactly(
-    kind: str, given: list[_Axis], axes: list[_Axis], dilations: list[int], ceil_mode: bool
-) -> bool:
-    """Relax keeps a window that starts in the padding, and miscounts a dilated average."""
-    if kind == "avg" and max(dilations) > 1:
-        return False
-    return not ceil_mode or all(
-        scalars.is_static(a.slack) and a.slack >= g.slack >= 0 for a, g in zip(axes, given)
-    )

@@ -60,7 +60,7 @@ def unpack(bb: Builder, value: relax.Expr, declared: onnx.TypeProto) -> Value:
 def pack(bb: Builder, value: Value | None, name: str) -> relax.Expr:
     """An output as the compiled model returns it."""
     if value is None:
-        raise ValueError(f"The graph's output {name!r} is an empty optional")
+        raise ValueError(f"Empty optional graph outputs are not supported, but {name!r} is one")
     if not isinstance(value, TensorList):
         return value
     tensors = tensor_list.items(bb, value)

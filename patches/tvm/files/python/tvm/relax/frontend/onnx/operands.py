@@ -16,15 +16,12 @@
 # under the License.
 """Reading the sizes, bounds and axes that operators take as tensors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from tvm.relax import Expr, ShapeExpr, op
-from tvm.tirx import Select
+from tvm.relax import Expr, op
 
-from ..lowering import Builder, Condition, Int, axis_index, conform, dims, ints, rank, scalars
-from ..lowering.broadcasting import broadcast_to
-from ..lowering.slicing import checked_index
+from ..lowering import Builder, Int, conform, dims, ints, scalars
 
 _Choice = TypeVar("_Choice")
 
@@ -40,101 +37,16 @@ def shape_of_rank(bb: Builder, x: Expr, ndim: int, what: str) -> list[Int]:
     """The shape of a tensor that must have a certain rank."""
     shape = dims(bb, x)
     if len(shape) != ndim:
-        raise ValueError(f"its {what} must have rank {ndim}, but has the shape {shape}")
+        raise ValueError(f"Expected a {ndim}-D tensor as its {what}, but the shape is {shape}")
     return shape
 
 
 def vector(bb: Builder, x: Expr, what: str, length: int | None = None) -> list[Int]:
-    """The elements of an integer vector. Without ``length``, it must have a fixed one."""
+    """The elements of an integer vector or scalar. Without ``length``, their number is fixed."""
+    x = x if dims(bb, x) else bb.emit(op.reshape(x, [1]))
     (actual,) = shape_of_rank(bb, x, 1, what)
     if length is not None:
         x = conform(bb, x, [length], f"its {what} must have {length} elements")
     elif not scalars.is_static(actual):
         raise NotImplementedError(f"the length of its {what} is known only at run time")
     return ints(bb, x)
-
-
-def checked_axes(bb: Builder, axes: Sequence[Int], ndim: int, distinct: bool = True) -> list[Int]:
-    """Axes that are in range, counted from the front."""
-    for axis in filter(scalars.is_static, axes):
-        if not -ndim <= axis < ndim:
-            raise ValueError(f"axis {axis} is out of range for rank {ndim}")
-    positions = [bb.named_size(checked_index(bb, axis, ndim)) for axis in axes]
-    if distinct:
-        pairs = [(a, b) for index, a in enumerate(positions) for b in positions[:index]]
-        bb.require(scalars.all_of(*(scalars.not_equal(*p) for p in pairs)), "axes must be unique")
-    return positions
-
-
-def among(axis: int, axes: Sequence[Int]) -> Condition:
-    """Whether an axis is one of some that may be known only at run time."""
-    return scalars.any_of(*(scalars.equal(other, axis) for other in axes))
-
-
-def per_axis(axes: Sequence[Int], values: Sequence[Any], defaults: Sequence[Any]) -> list[Any]:
-    """For each axis, the value that goes with it in ``axes``, or else its default."""
-    spread = list(defaults)
-    for axis, value in zip(axes, values, strict=True):
-        spread = [scalars.select(scalars.equal(axis, k), value, v) for k, v in enumerate(spread)]
-    return spread
-
-
-def without_axes(shape: Sequence[Int], axes: Sequence[Int]) -> list[Int]:
-    """A shape with distinct axes left out."""
-    return per_axis(_places(len(shape), axes), shape, [0] * (len(shape) - len(axes)))
-
-
-def with_axes(shape: Sequence[Int], axes: Sequence[Int]) -> list[Int]:
-    """A shape with a size of 1 put in at distinct axes, which count in the result."""
-    places = _places(len(shape) + len(axes), axes)
-    return [_pick(shape, place) for place in places]
-
-
-def _pick(shape: Sequence[Int], place: Int) -> Int:
-    size: Int = 1
-    for index, candidate in enumerate(shape):
-        size = scalars.select(scalars.equal(place, index), candidate, size)
-    return size
-
-
-def _places(ndim: int, axes: Sequence[Int]) -> list[Int]:
-    """Where each axis is once ``axes`` are gone, or -1 for those themselves."""
-    return [
-        scalars.select(among(k, axes), -1, k - sum(scalars.select(a < k, 1, 0) for a in axes))
-        for k in range(ndim)
-    ]
-
-
-def around_axis(shape: Sequence[Int], axis: Int) -> list[Int]:
-    """The number of elements before, along and after an axis."""
-    tests = (lambda k: axis > k, lambda k: scalars.equal(axis, k), lambda k: axis < k)
-    return [
-        scalars.product(scalars.select(test(k), size, 1) for k, size in enumerate(shape))
-        for test in tests
-    ]
-
-
-def regrouped(bb: Builder, x: Expr, shape: Sequence[Int]) -> Expr:
-    """Reshape to sizes that fit by construction, however hard that is to prove."""
-    return bb.emit(
-        op.reshape(
-            x, ShapeExpr([bb.named_size(s) if isinstance(s, Select) else bb.size(s) for s in shape])
-        )
-    )
-
-
-def stretched(bb: Builder, x: Expr, target: Expr) -> Expr:
-    """A tensor that broadcasts to the shape of ``target``, ready for a Relax operator."""
-    own, shape = dims(bb, x), dims(bb, target)
-    pairs = list(zip(own[::-1], shape[::-1]))[::-1]
-    if len(own) <= len(shape) and all(scalars.same(a, 1) or scalars.same(a, b) for a, b in pairs):
-        return x
-    return broadcast_to(bb, x, [1 if scalars.same(a, 1) else b for a, b in pairs])
-
-
-def moved_axis(bb: Builder, x: Expr, source: int, target: int) -> Expr:
-    """The tensor with one axis in another place."""
-    ndim = rank(bb, x)
-    order = list(range(ndim))
-    order.insert(axis_index(target, ndim), order.pop(axis_index(source, ndim)))
-    return x if order == sorted(order) else bb.emit(op.permute_dims(x, order))

@@ -214,8 +214,8 @@ class Translator:
                 value = self._bb.normalize(value)
             if _is_tensor(value):
                 value = lowering.as_tensor(self._bb, value)
-                is_worth_it = largest or "float" not in str(value.ty.dtype)
-                if is_worth_it and 0 < _size(value) <= max(largest, LARGEST_SYMBOLIC_TENSOR):
+                is_float = "float" in str(value.ty.dtype)
+                if 0 < _size(value) <= max(largest, 0 if is_float else LARGEST_SYMBOLIC_TENSOR):
                     value = lowering.fold(self._bb, value)
             values[name] = value
         return values

@@ -24,9 +24,9 @@ import numpy as np
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, as_tensor, cast, clipping, dims, dtype_of, rank
-from ...lowering.broadcasting import broadcast, elementwise
+from ...lowering.broadcasting import broadcast, broadcast_shapes, broadcast_to, elementwise
 from ...lowering.numeric import is_float, like
-from ...lowering.reshaping import reshape
+from ...lowering.reshaping import reshape, stack
 from ..operands import choice
 from ..registry import operator
 
@@ -47,7 +47,7 @@ _BINARY = {
     "BitwiseOr": op.bitwise_or,
     "BitwiseXor": op.bitwise_xor,
 }
-_VARIADIC = {"Sum": op.add, "Max": op.maximum, "Min": op.minimum}
+_VARIADIC = {"Sum": op.sum, "Mean": op.mean, "Max": op.max, "Min": op.min}
 
 
 def _binary(
@@ -65,19 +65,15 @@ def _binary(
     return elementwise(bb, function, a, b)
 
 
-def _variadic(function: Callable[..., Expr], bb: Builder, first: Expr, *others: Expr) -> Expr:
-    return functools.reduce(functools.partial(elementwise, bb, function), others, first)
+def _variadic(reduce: Callable[..., Expr], bb: Builder, first: Expr, *others: Expr) -> Expr:
+    shape = broadcast_shapes(bb, *(dims(bb, x) for x in (first, *others)))
+    return reduce(stack(bb, [broadcast_to(bb, x, shape) for x in (first, *others)]), 0)
 
 
 for _name, _function in _BINARY.items():
     operator(_name)(functools.partial(_binary, _function))
 for _name, _function in _VARIADIC.items():
     operator(_name)(functools.partial(_variadic, _function))
-
-
-@operator("Mean")
-def _mean(bb: Builder, first: Expr, *others: Expr) -> Expr:
-    return op.divide(_variadic(op.add, bb, first, *others), like(first, 1 + len(others)))
 
 
 @operator("Pow")

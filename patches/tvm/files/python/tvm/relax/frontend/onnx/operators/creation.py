@@ -36,8 +36,9 @@ from ...lowering import (
     scalars,
 )
 from ...lowering.broadcasting import broadcast_to
-from ...lowering.numeric import like
+from ...lowering.numeric import is_float, like
 from ...lowering.one_hot import one_hot
+from ...lowering.reshaping import reshape
 from ...lowering.slicing import select
 from ..operands import choice, shape_of_rank, vector
 from ..protos import dtype_name
@@ -66,13 +67,16 @@ def _constant_of_shape(bb: Builder, shape: Expr, *, value: np.ndarray | None = N
 
 @operator("Range", settings=["start", "limit", "delta"])
 def _range(bb: Builder, start: Expr, limit: Expr, delta: Expr, *, stash_type: int = 1) -> Expr:
-    return creation.arange(bb, start, limit, delta, dtype_of(start))
+    # onnxruntime counts the steps in float64, which may give one more than float32 does.
+    exact = "float64" if is_float(start) else dtype_of(start)
+    return cast(bb, creation.arange(bb, start, limit, delta, exact), dtype_of(start))
 
 
 def _diagonals(bb: Builder, x: Expr) -> Expr:
     """For each element of the last two axes, how far above the main diagonal it is."""
-    rows, columns = (creation.iota(bb, size) for size in dims(bb, x)[-2:])
-    return op.subtract(columns, op.expand_dims(rows, 1))
+    height, width = dims(bb, x)[-2:]
+    columns = reshape(bb, creation.iota(bb, width), [1, width])
+    return bb.emit(op.subtract(columns, reshape(bb, creation.iota(bb, height), [height, 1])))
 
 
 @operator("EyeLike")
@@ -88,12 +92,13 @@ def _eye_like(bb: Builder, data: Expr, *, k: int = 0, dtype: int | None = None) 
 def _trilu(bb: Builder, data: Expr, k: Expr | None = None, *, upper: int = 1) -> Expr:
     if len(dims(bb, data)) < 2:
         raise ValueError(f"its input must hold matrices, but has the shape {dims(bb, data)}")
-    offset = creation.scalar_tensor(bb, 0 if k is None else k, "int64")
+    offset = const(0, "int64") if k is None else creation.scalar_tensor(bb, k)
     fixed = constant(bb, offset)
     if fixed is not None and abs(int(fixed)) < 2**31:
         return (op.triu if upper else op.tril)(data, int(fixed))
-    keeps = (op.greater_equal if upper else op.less_equal)(_diagonals(bb, data), offset)
-    return op.where(keeps, data, like(data, 0))
+    compare = op.greater_equal if upper else op.less_equal
+    keeps = compare(_diagonals(bb, data), op.astype(offset, "int64"))
+    return op.where(broadcast_to(bb, keeps, dims(bb, data)), data, like(data, 0))
 
 
 @operator("OneHot", settings=["depth", "values"])

@@ -23,10 +23,11 @@ from tvm import te, tirx
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, conform, scalars
+from ...lowering.axes import regrouped
 from ...lowering.broadcasting import matmul
 from ...lowering.reshaping import reshape
 from ...lowering.sampling import grid_sample
-from ..operands import regrouped, shape_of_rank
+from ..operands import shape_of_rank
 from ..registry import operator
 from ..windows import window_padding
 from .convolution import add_bias

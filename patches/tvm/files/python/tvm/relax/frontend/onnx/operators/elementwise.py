@@ -22,9 +22,9 @@ from tvm import te, tirx
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, dims, dtype_of, require_all, scalars
+from ...lowering.broadcasting import stretched
 from ...lowering.creation import full
 from ...lowering.numeric import like
-from ..operands import stretched
 from ..protos import dtype_name
 from ..registry import operator
 
@@ -52,8 +52,8 @@ def _p_relu(bb: Builder, x: Expr, slope: Expr) -> Expr:
     varying = [axis - len(sizes) for axis, size in enumerate(sizes) if not scalars.same(size, 1)]
     axis = varying[0] if varying else -1
     is_plain = scalars.is_static(*shape, *sizes) and "float" in dtype_of(x)
-    if is_plain and 0 < len(sizes) <= len(shape) and len(varying) <= 1:
-        slopes = op.reshape(stretched(bb, slope, x), [sizes[axis]])
+    if is_plain and shape and len(sizes) <= len(shape) and len(varying) <= 1:
+        slopes = op.reshape(stretched(bb, slope, x), [scalars.product(sizes)])
         return op.nn.prelu(x, slopes, axis + len(shape))
     return op.where(op.less(x, like(x, 0)), op.multiply(x, stretched(bb, slope, x)), x)
 

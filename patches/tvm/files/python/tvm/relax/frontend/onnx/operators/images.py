@@ -38,6 +38,7 @@ from ...lowering import (
     sampling,
     scalars,
 )
+from ...lowering.axes import checked_axes, regrouped
 from ...lowering.broadcasting import broadcast_to, matmul
 from ...lowering.creation import full, iota
 from ...lowering.numeric import like
@@ -45,7 +46,7 @@ from ...lowering.reshaping import concat, stack
 from ...lowering.resize import Method, Target, resize
 from ...lowering.slicing import select, split_evenly
 from ...lowering.suppression import non_max_suppression
-from ..operands import checked_axes, choice, regrouped, shape_of_rank, vector
+from ..operands import choice, shape_of_rank, vector
 from ..registry import operator
 
 

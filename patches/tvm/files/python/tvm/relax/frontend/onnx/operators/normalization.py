@@ -30,10 +30,12 @@ from ...lowering import (
     scalars,
     windows,
 )
+from ...lowering.axes import regrouped
+from ...lowering.broadcasting import stretched
 from ...lowering.creation import full
 from ...lowering.numeric import like, widened
 from ...lowering.one_hot import one_hot
-from ..operands import choice, regrouped, stretched
+from ..operands import choice
 from ..protos import dtype_name
 from ..registry import operator
 
@@ -114,12 +116,15 @@ def _lp_normalization(bb: Builder, x: Expr, *, axis: int = -1, p: int = 2) -> Ex
 def _lrn(
     bb: Builder, x: Expr, *, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0
 ) -> Expr:
-    batch, channels, *spatial = dims(bb, x)
-    dtype, x = dtype_of(x), widened(bb, x)
-    squares = regrouped(bb, op.multiply(x, x), [batch, 1, channels, scalars.product(spatial)])
-    padding = [((size - 1) // 2, size // 2), (0, 0)]
-    mean = windows.pool(bb, squares, "avg", [size, 1], padding=padding, count_include_pad=True)
-    base = op.add(op.multiply(regrouped(bb, mean, dims(bb, x)), like(x, alpha)), like(x, bias))
+    shape, dtype = dims(bb, x), dtype_of(x)
+    if len(shape) > 4:  # A pool has at most three axes.
+        flat = regrouped(bb, x, [*shape[:2], scalars.product(shape[2:])])
+        return regrouped(bb, _lrn(bb, flat, size=size, alpha=alpha, beta=beta, bias=bias), shape)
+    x, others = widened(bb, x), len(shape) - 2
+    squares = op.expand_dims(op.multiply(x, x), 1)
+    kernel, padding = [size] + [1] * others, [((size - 1) // 2, size // 2)] + [(0, 0)] * others
+    mean = windows.pool(bb, squares, "avg", kernel, padding=padding, count_include_pad=True)
+    base = op.add(op.multiply(op.squeeze(mean, 1), like(x, alpha)), like(x, bias))
     return cast(bb, op.divide(x, op.power(base, like(x, beta))), dtype)
 
 

@@ -19,9 +19,10 @@
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, broadcasting
+from ...lowering.broadcasting import stretched
 from ...lowering.einsum import einsum
 from ...lowering.numeric import like
-from ..operands import shape_of_rank, stretched
+from ..operands import shape_of_rank
 from ..registry import operator
 
 

@@ -20,20 +20,20 @@ from typing import Any
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, axis_index, cast, dims, dtype_of, rank
+from ...lowering import Builder, axis_index, cast, dtype_of, rank
 from ...lowering.broadcasting import elementwise, matmul
 from ...lowering.numeric import like, type_limits
-from ..operands import regrouped
 from ..registry import operator
 from .convolution import convolve
 
 
 def _along(bb: Builder, values: Expr, x: Expr, axis: int) -> Expr:
     """A scale or a zero point, which may have an element for each index of an axis of ``x``."""
-    if rank(bb, values) != 1:
+    ndim = rank(bb, x)
+    if rank(bb, values) != 1 or ndim < 2:
         return values
-    trailing = rank(bb, x) - 1 - axis_index(axis, rank(bb, x)) if rank(bb, x) > 1 else 0
-    return regrouped(bb, values, dims(bb, values) + [1] * trailing)
+    trailing = range(axis_index(axis, ndim) + 1 - ndim, 0)
+    return bb.emit(op.expand_dims(values, list(trailing) or [0]))
 
 
 def _centered(bb: Builder, x: Expr, zero_point: Expr | None, axis: int) -> Expr:

@@ -24,12 +24,13 @@ import numpy as np
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, axis_index, cast, dims, dtype_of, from_scalars, scalars
+from ...lowering.axes import among, checked_axes, regrouped, without_axes
 from ...lowering.creation import full
 from ...lowering.numeric import is_float, like, type_limits, widened
-from ..operands import among, checked_axes, regrouped, vector, without_axes
+from ..operands import vector
 from ..registry import operator
 
-_Axes = list[int] | None
+_Axes = list[int] | None  # None stands for all.
 _Reducer = Callable[[Builder, Expr, _Axes, bool], Expr]
 
 
@@ -44,11 +45,10 @@ def _reduce(
 ) -> Expr:
     shape, dtype, keep = dims(bb, data), dtype_of(data), bool(keepdims)
     x = cast(bb, data, "int32") if dtype == "bool" else data
-    x = x if reducer in (_sum, _mean, _max, _min) else widened(bb, x)
     given = [] if axes is None else vector(bb, axes, "axes")
     positions = checked_axes(bb, given, len(shape), not (keep or scalars.is_static(*given)))
     if not shape or (noop_with_empty_axes and not given):
-        result = reducer(bb, bb.emit(op.expand_dims(x, 0)), [0], False)
+        result = reducer(bb, x, [], True)
     elif scalars.is_static(*given):
         result = reducer(bb, x, list(dict(zip(positions, given)).values()) or None, keep)
     else:
@@ -77,13 +77,19 @@ def _count(bb: Builder, x: Expr, axes: _Axes) -> scalars.Int:
 def _with_identity(
     function: Callable[..., Expr], identity: float, bb: Builder, x: Expr, axes: _Axes, keep: bool
 ) -> Expr:
+    if axes == []:
+        return x
     result = bb.emit(function(x, axes, keep))
     is_empty = scalars.same(_count(bb, x, axes), 0)
     return full(bb, dims(bb, result), identity, dtype_of(result)) if is_empty else result
 
 
 _sum = _reduction("ReduceSum")(functools.partial(_with_identity, op.sum, 0))
-_reduction("ReduceProd")(functools.partial(_with_identity, op.prod, 1))
+
+
+@_reduction("ReduceProd")
+def _product(bb: Builder, x: Expr, axes: _Axes, keep: bool) -> Expr:
+    return _with_identity(op.prod, 1, bb, widened(bb, x), axes, keep)
 
 
 @_reduction("ReduceMax")
@@ -111,11 +117,12 @@ def _l1(bb: Builder, x: Expr, axes: _Axes, keep: bool) -> Expr:
 
 @_reduction("ReduceSumSquare")
 def _sum_square(bb: Builder, x: Expr, axes: _Axes, keep: bool) -> Expr:
+    x = widened(bb, x)
     return _sum(bb, bb.emit(op.multiply(x, x)), axes, keep)
 
 
 def _real(bb: Builder, x: Expr) -> Expr:
-    return x if is_float(x) else cast(bb, x, "float64")
+    return widened(bb, x) if is_float(x) else cast(bb, x, "float64")
 
 
 @_reduction("ReduceL2")

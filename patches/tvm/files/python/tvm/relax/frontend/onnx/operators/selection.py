@@ -21,9 +21,10 @@ import functools
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, axis_index, dims, integer, ordering, rank, scalars, selection
+from ...lowering.axes import around_axis, checked_axes, regrouped
 from ...lowering.reshaping import reshape
 from ...lowering.slicing import slice_axes
-from ..operands import around_axis, checked_axes, regrouped, shape_of_rank
+from ..operands import shape_of_rank
 from ..registry import operator
 
 

@@ -22,7 +22,8 @@ from typing import Any
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, broadcasting, dims, from_scalars, rank, reshaping, scalars
-from ..operands import checked_axes, regrouped, vector, with_axes, without_axes
+from ...lowering.axes import checked_axes, regrouped, with_axes, without_axes
+from ..operands import vector
 from ..registry import operator
 from ..translator import Finished, Rest
 from .branches import either
@@ -30,6 +31,8 @@ from .branches import either
 
 @operator("Shape")
 def _shape(bb: Builder, data: Expr, *, start: int = 0, end: int | None = None) -> Expr:
+    if data.ty.ndim < 0 and (start, end) == (0, None):
+        return op.shape_of(data)  # With an unknown length, it can only be an output.
     return from_scalars(bb, dims(bb, data)[start:end])
 
 
@@ -88,7 +91,7 @@ def _squeeze_ones(bb: Builder, data: Expr, found: list[int], axis: int, rest: Re
 @operator("Unsqueeze")
 def _unsqueeze(bb: Builder, data: Expr, axes: Expr) -> Expr:
     shape = dims(bb, data)
-    given = vector(bb, axes if rank(bb, axes) else op.reshape(axes, [1]), "axes")
+    given = vector(bb, axes, "axes")
     positions = checked_axes(bb, given, len(shape) + len(given))
     if not scalars.is_static(*positions):
         return regrouped(bb, data, with_axes(shape, positions))

@@ -18,9 +18,10 @@
 
 from tvm.relax import Expr
 
-from ...lowering import Builder, Int, axis_index, dims, padding, rank, scalars, slicing
+from ...lowering import Builder, Int, dims, padding, rank, scalars, slicing
+from ...lowering.axes import checked_axes, per_axis
 from ...lowering.values import LARGEST_INTEGER
-from ..operands import checked_axes, choice, per_axis, vector
+from ..operands import choice, vector
 from ..registry import operator
 
 _INT32_MAX = 2**31 - 1
@@ -85,14 +86,9 @@ def _split(
 ) -> list[Expr]:
     if split is not None and rank(bb, split) and not scalars.same(dims(bb, split)[0], 0):
         return slicing.split(bb, data, axis, vector(bb, split, "split", output_count))
-    if num_outputs is None:
-        return slicing.split_evenly(bb, data, axis, output_count)
-    if num_outputs != output_count:
+    if num_outputs not in (None, output_count):
         raise ValueError(f"its num_outputs is {num_outputs}, but it has {output_count} outputs")
-    total = dims(bb, data)[axis_index(axis, rank(bb, data))]
-    size = scalars.ceildiv(total, num_outputs)
-    sizes = [size] * (num_outputs - 1)
-    return slicing.split(bb, data, axis, [*sizes, scalars.simplify(total - sum(sizes))])
+    return slicing.split_evenly(bb, data, axis, output_count, short_last=num_outputs is not None)
 
 
 @operator("Pad", settings=["value", "axes"])
