@@ -47,7 +47,13 @@ def test_statistics(importer):
 
 def test_searches(importer):
     def searches(x):
-        return x.max(1).indices, x.min(), x.topk(x.size(1) // 2).values, x.median(1).values
+        return (
+            x.max(1).indices,
+            (1 / x.relu()).argmax(1),
+            x.min(),
+            x.topk(x.size(1) // 2).values,
+            x.median(1).values,
+        )
 
     with_nan = noise(3, 7).index_fill(1, torch.tensor(2), math.nan)
     check(importer, searches, [noise(3, 6)], [with_nan])

@@ -68,18 +68,22 @@ def cumulative(
     *,
     exclusive: bool = False,
     reverse: bool = False,
+    dtype: str | None = None,
 ) -> relax.Expr:
-    """The running "add", "mul", "min" or "max". ``exclusive`` leaves out the element itself."""
+    """The running "add", "mul", "min" or "max". ``exclusive`` leaves out the element itself.
+
+    The elements are first cast to ``dtype``, if that is given.
+    """
     x = as_tensor(bb, x)
-    shape, dtype = dims(bb, x), dtype_of(x)
+    shape, given, dtype = dims(bb, x), dtype, dtype or dtype_of(x)
     position = axis_index(axis, len(shape))
     if dtype in ("float16", "bfloat16"):
-        wide = cast(bb, x, "float32")
+        wide = cast(bb, cast(bb, x, dtype), "float32")
         return cast(bb, cumulative(bb, wide, axis, op, exclusive=exclusive, reverse=reverse), dtype)
     if op in ("add", "mul") and not reverse and scalars.is_static(*shape) and all(shape):
         plain = relax.op.cumsum if op == "add" else relax.op.cumprod
-        return bb.emit(plain(x, axis, exclusive=exclusive))
-    combine = combiner(op, dtype)
+        return bb.emit(plain(x, axis, given, exclusive))
+    x, combine = cast(bb, x, dtype), combiner(op, dtype)
 
     def body(data: Flat, result: Flat) -> None:
         size, inner = data.shape[position], data.size(position + 1)

@@ -16,6 +16,7 @@
 # under the License.
 """Giving tensors other shapes, and joining them."""
 
+import itertools
 from collections.abc import Sequence
 
 from tvm import relax, te, tirx
@@ -173,18 +174,17 @@ def stack(bb: Builder, tensors: Sequence[relax.Expr], axis: int = 0) -> relax.Ex
     tensors = [as_tensor(bb, x) for x in tensors]
     shape = _agreed_shape(bb, tensors)
     parts = [conform(bb, x, shape, "cannot stack") for x in tensors]
-    return bb.emit(relax.op.stack(parts, axis_index(axis, len(shape) + 1)))
+    axis_index(axis, len(shape) + 1)
+    return bb.emit(relax.op.stack(parts, axis))
 
 
 def tile(bb: Builder, x: relax.Expr, repeats: Sequence[Int]) -> relax.Expr:
-    """Repeat a tensor whole along each axis; ``repeats`` has one count for each."""
+    """NumPy's ``tile``: the shape and the counts are aligned at their ends."""
     x = as_tensor(bb, x)
-    shape = dims(bb, x)
-    if len(repeats) != len(shape):
-        raise ValueError(f"cannot tile a tensor of rank {len(shape)} by {list(repeats)}")
     bb.require(scalars.all_of(*(count >= 0 for count in repeats)), "a repeat count is negative")
-    sizes = [bb.size(size * count) for size, count in zip(shape, repeats)]
-    if not shape:
+    pairs = itertools.zip_longest(dims(bb, x)[::-1], repeats[::-1], fillvalue=1)
+    sizes = [bb.size(size * count) for size, count in pairs][::-1]
+    if not repeats:
         return x
     if scalars.is_static(*repeats) and not any(scalars.same(size, 0) for size in sizes):
         return bb.emit(relax.op.tile(x, list(repeats)))
@@ -193,6 +193,7 @@ def tile(bb: Builder, x: relax.Expr, repeats: Sequence[Int]) -> relax.Expr:
 
 def _tile(x: te.Tensor, sizes: list[Int]) -> te.Tensor:
     def element(*index: Int) -> Int:
-        return x(*(i % tirx.max(size, 1) for i, size in zip(index, x.shape)))
+        own = index[len(sizes) - len(x.shape) :]
+        return x(*(i % tirx.max(size, 1) for i, size in zip(own, x.shape)))
 
     return te.compute(sizes, element, name="tile")

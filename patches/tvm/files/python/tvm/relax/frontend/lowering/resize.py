@@ -35,6 +35,7 @@ _RADII = {"nearest": 0, "linear": 1, "cubic": 2}
 _ROUNDINGS = {
     "floor": tirx.floor,
     "ceil": tirx.ceil,
+    "round": tirx.round,
     "round_prefer_floor": lambda place: tirx.ceil(place - 0.5),
     "round_prefer_ceil": lambda place: tirx.floor(place + 0.5),
 }

@@ -23,12 +23,12 @@ from typing import Any
 from tvm import relax
 
 from ...lowering import Int, dims, fold, integer, scalars
+from ...lowering.rearrange import depth_to_space, space_to_depth
 from ...lowering.resize import Method, Target, resize
 from ...lowering.sampling import grid_sample
 from ..builder import Builder
 from ..operands import Tensor, to_ints, to_tensor
 from ..registry import converts
-from .shapes import reshaped
 
 op = relax.op
 
@@ -78,7 +78,7 @@ _METHODS = {
         "nearest", "tf_half_pixel_for_nn", "floor"
     ),
     "upsample_linear1d upsample_bilinear2d upsample_trilinear3d": Method(
-        "linear", rounding="floor"
+        "linear", rounding="round"
     ),
     "upsample_bicubic2d": Method("cubic"),
     "_upsample_bilinear2d_aa": Method("linear", antialias=True, exclude_outside=True),
@@ -96,34 +96,11 @@ def _grid_sampler(
     return grid_sample(bb, input, grid, modes[mode], paddings[padding], align_corners)
 
 
-def _shuffled(
-    bb: Builder, x: Tensor, parts: list[Int], order: list[int], last: list[Int]
-) -> Tensor:
-    """Cut the last three axes into five parts, reorder those, and join them again."""
-    leading = dims(bb, x)[:-3]
-    axes = [*range(len(leading)), *(len(leading) + axis for axis in order)]
-    return reshaped(
-        bb, bb.emit(op.permute_dims(reshaped(bb, x, leading + parts), axes)), leading + last
-    )
-
-
 @converts("pixel_shuffle")
 def _pixel_shuffle(bb: Builder, input: Tensor, upscale_factor: int) -> Tensor:
-    (channels, height, width), n = dims(bb, input)[-3:], upscale_factor
-    kept = scalars.floordiv(channels, n * n)
-    return _shuffled(
-        bb, input, [kept, n, n, height, width], [0, 3, 1, 4, 2], [kept, height * n, width * n]
-    )
+    return depth_to_space(bb, input, upscale_factor, mode="CRD")
 
 
 @converts("pixel_unshuffle")
 def _pixel_unshuffle(bb: Builder, input: Tensor, downscale_factor: int) -> Tensor:
-    (channels, *sizes), n = dims(bb, input)[-3:], downscale_factor
-    height, width = (scalars.floordiv(size, n) for size in sizes)
-    return _shuffled(
-        bb,
-        input,
-        [channels, height, n, width, n],
-        [0, 2, 4, 1, 3],
-        [channels * n * n, height, width],
-    )
+    return space_to_depth(bb, input, downscale_factor, mode="CRD")

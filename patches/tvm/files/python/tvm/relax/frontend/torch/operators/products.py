@@ -16,6 +16,7 @@
 # under the License.
 """Matrix products and attention."""
 
+import functools
 import math
 from typing import Any
 
@@ -24,7 +25,7 @@ from tvm import relax, tirx
 from ...lowering import Int, broadcasting, cast, conform, const, dims, dtype_of, scalars
 from ...lowering.broadcasting import broadcast_shapes, broadcast_to, elementwise
 from ...lowering.einsum import einsum
-from ...lowering.numeric import like
+from ...lowering.numeric import like, widened
 from ..builder import Builder
 from ..operands import Tensor, promote
 from ..registry import converts
@@ -51,14 +52,27 @@ def _linear(bb: Builder, input: Tensor, weight: Tensor, bias: Tensor | None = No
     return product if bias is None else elementwise(bb, op.add, product, bias)
 
 
-@converts("addmm", "addmv", "baddbmm", "_sparse_addmm")
+def _terms(bb: Builder, input: Tensor, product: Tensor, beta: Any, alpha: Any) -> list[Tensor]:
+    """A ``beta`` of zero leaves the input out, with any NaN in it."""
+    product = scaled(bb, product, alpha)
+    return [product] if scalars.same(beta, 0) else [scaled(bb, input, beta), product]
+
+
+@converts("addmm", "addmv", "_sparse_addmm")
 def _add_product(
     bb: Builder, input: Tensor, mat1: Tensor, mat2: Tensor, beta: Any = 1, alpha: Any = 1
 ) -> Tensor:
-    product = scaled(bb, _matmul(bb, mat1, mat2), alpha)
-    if isinstance(beta, int | float) and not beta:
-        return product
-    return elementwise(bb, op.add, scaled(bb, input, beta), product)
+    terms = _terms(bb, input, _matmul(bb, mat1, mat2), beta, alpha)
+    return functools.reduce(functools.partial(elementwise, bb, op.add), terms)
+
+
+@converts("baddbmm")
+def _add_products(
+    bb: Builder, input: Tensor, batch1: Tensor, batch2: Tensor, beta: Any = 1, alpha: Any = 1
+) -> Tensor:
+    products = broadcasting.matmul(bb, widened(bb, batch1), widened(bb, batch2))
+    terms = _terms(bb, input, cast(bb, products, dtype_of(batch1)), beta, alpha)
+    return functools.reduce(functools.partial(elementwise, bb, op.add), terms[::-1])
 
 
 @converts("einsum")

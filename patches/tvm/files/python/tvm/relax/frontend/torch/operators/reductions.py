@@ -88,7 +88,7 @@ _mean = converts("mean")(_accumulating(op.mean, math.nan))
 converts("prod")(_accumulating(op.prod, 1))
 
 
-def _register_extreme(name: str, function: Any, position: Any, of_two: Any, beyond: float) -> None:
+def _register_extreme(name: str, function: Any, position: Any, of_two: Any) -> None:
     @converts(f"a{name}")
     def value(bb: Builder, input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
         return _reduce(bb, function, input, dim, keepdim)
@@ -96,10 +96,14 @@ def _register_extreme(name: str, function: Any, position: Any, of_two: Any, beyo
     @converts(f"arg{name}")
     def index(bb: Builder, input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
         bb.require(_count(bb, input, dim) > 0, "cannot reduce an empty axis")
-        x = cast(bb, input, "int8") if dtype_of(input) == "bool" else input
-        if is_float(x):  # PyTorch points at a NaN, which Relax passes over.
-            x = bb.emit(op.where(op.isnan(x), like(x, beyond), x))
-        return position(x, dim, keepdim) if x.ty.ndim else const(0, "int64")
+        if not input.ty.ndim:
+            return const(0, "int64")
+        if not is_float(input):
+            x = cast(bb, input, "int8") if dtype_of(input) == "bool" else input
+            return position(x, dim, keepdim)
+        # PyTorch points at the first NaN, which Relax passes over.
+        is_extreme = op.logical_or(op.equal(input, value(bb, input, dim, True)), op.isnan(input))
+        return op.argmax(op.astype(is_extreme, "int8"), dim, keepdim)
 
     @converts(name)
     def either(
@@ -111,8 +115,8 @@ def _register_extreme(name: str, function: Any, position: Any, of_two: Any, beyo
         return extreme if dim is None else WithIndices(extreme, index(bb, input, dim, keepdim))
 
 
-_register_extreme("max", op.max, op.argmax, op.maximum, math.inf)
-_register_extreme("min", op.min, op.argmin, op.minimum, -math.inf)
+_register_extreme("max", op.max, op.argmax, op.maximum)
+_register_extreme("min", op.min, op.argmin, op.minimum)
 
 
 @converts("any")
@@ -200,8 +204,10 @@ def _vector_norm(
 
 def _running(kind: str) -> Callable[..., Tensor]:
     def convert(bb: Builder, input: Tensor, dim: int, dtype: Any = None) -> Tensor:
-        x = _accumulator(bb, input, dtype)
-        return ordering.cumulative(bb, x, dim, kind) if x.ty.ndim else x
+        if not input.ty.ndim:
+            return _accumulator(bb, input, dtype)
+        x = input if dtype else _accumulator(bb, input, None)
+        return ordering.cumulative(bb, x, dim, kind, dtype=dtype and dtype_name(dtype))
 
     return convert
 

@@ -99,11 +99,12 @@ def _as_strided(
 @converts("squeeze", view=True, put=_shape_back)
 def _squeeze(bb: Builder, input: Tensor, *listed: Any, dim: Ints | None = None) -> Tensor:
     shape = dims(bb, input)
-    if not listed and dim is None and scalars.is_static(*shape):
-        return lower.squeeze(bb, input)
-    axes = (
-        to_ints(bb, *listed or [list(range(len(shape))) if dim is None else dim]) if shape else []
-    )
+    given = to_ints(bb, *listed or [dim]) if listed or dim is not None else None
+    if given == [] or not shape:
+        return input
+    if scalars.is_static(*shape):  # Relax passes over a size that is not 1, as PyTorch does.
+        return relax.op.squeeze(input, given)
+    axes = given or range(len(shape))
     message = "for this size, squeeze would give a result of another rank"
     ones = [a for a in axes if bb.decide(scalars.equal(shape[axis_of(input, a)], 1), message)]
     return lower.squeeze(bb, input, ones)
@@ -164,11 +165,7 @@ def _expand_as(bb: Builder, input: Tensor, other: Tensor) -> Tensor:
 
 @converts("repeat", "tile")
 def _repeat(bb: Builder, input: Tensor, *counts: Any, repeats: Any = (), dims: Any = ()) -> Tensor:
-    repeats = to_ints(bb, *counts or [repeats or dims])
-    extra = len(repeats) - input.ty.ndim
-    if extra > 0:
-        input = relax.op.expand_dims(input, list(range(extra)))
-    return lower.tile(bb, input, [1] * -extra + repeats)
+    return lower.tile(bb, input, to_ints(bb, *counts or [repeats or dims]))
 
 
 @converts("cat", "concat", "concatenate")

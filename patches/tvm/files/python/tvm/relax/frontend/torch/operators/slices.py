@@ -57,8 +57,8 @@ def _put_window(
 
         return te.compute(old.shape, element, name="slice_scatter")
 
-    if scalars.is_static(*window, *shape) and step == 1 and all(shape):
-        bounds = map(relax.prim_value, (first, first + count, step))
+    if scalars.is_static(*window, *shape) and all(shape):
+        bounds = map(relax.prim_value, (first, min(first + count * step, shape[axis]), step))
         return relax.op.slice_scatter(x, source, *bounds, axis)
     return bb.emit_te(overwrite, x, source, first, step, primfunc_name_hint="slice_scatter")
 
