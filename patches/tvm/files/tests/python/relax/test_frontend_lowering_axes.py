@@ -14,49 +14,48 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Shapes in terms of axes that are known only at run time."""
+"""Axes that are known only at run time, against NumPy."""
 
 import numpy as np
 import pytest
 
-from tvm.relax.frontend.lowering import axes, dims, ints
+import tvm.testing
+from tvm.relax import op
+from tvm.relax.frontend import lowering
+from tvm.relax.frontend.lowering import axes
 from tvm.relax.frontend.lowering.testing import assert_same, build, ramp
 
 
-def test_axes_are_put_in_and_left_out():
-    def body(bb, x, given):
-        positions = axes.checked_axes(bb, ints(bb, given), 4)
-        wide = axes.regrouped(bb, x, axes.with_axes(dims(bb, x), positions))
-        return wide, axes.regrouped(bb, wide, axes.without_axes(dims(bb, wide), positions))
+def test_insert_drop_and_scan():
+    def body(bb, x, axis):
+        position = lowering.integer(bb, axis)
+        longer = axes.insert_axes(bb, x, [position])
+        flipped = axes.along_axis(bb, op.flip, longer, position - 1)
+        return longer, axes.drop_axes(bb, flipped, [position])
 
-    run, x = build(body, ["n", 3], ([2], "int64")), ramp(2, 3)
-    for given in [(0, 1), (-1, 1), (2, 0)]:
-        wide, again = run(x, given)
-        assert_same(wide, np.expand_dims(x, given))
-        assert_same(again, x)
-    for given, message in [((1, -3), "unique"), ((0, 4), "out of range")]:
-        with pytest.raises(ValueError, match=message):
-            run(x, given)
-
-
-def test_sizes_around_an_axis():
-    def body(bb, x, given):
-        (axis,) = axes.checked_axes(bb, ints(bb, given), 3)
-        return axes.regrouped(bb, x, axes.around_axis(dims(bb, x), axis))
-
-    run, x = build(body, ["n", 3, 4], ([1], "int64")), ramp(2, 3, 4)
-    assert [run(x, [axis]).shape for axis in range(3)] == [(1, 2, 12), (2, 3, 4), (6, 4, 1)]
+    run, x = build(body, ["n", 3], ([], "int64")), ramp(2, 3)
+    for axis in (1, 2, -1):
+        longer, flipped = run(x, axis)
+        assert_same(longer, np.expand_dims(x, axis))
+        assert_same(flipped, np.flip(x, axis % 3 - 1))
+    with pytest.raises(ValueError, match="out of range"):
+        run(x, 3)
 
 
-def test_a_size_of_zero_means_itself():
-    run = build(lambda bb, x: axes.regrouped(bb, x, [6, 0]), [2, 3, 0])
-    assert run(ramp(2, 3, 0)).shape == (6, 0)
+def test_only_an_axis_of_size_1_can_be_dropped():
+    run = build(
+        lambda bb, x, a: axes.drop_axes(bb, x, lowering.ints(bb, a)), [2, 1], ([1], "int64")
+    )
+    with pytest.raises(ValueError, match="size 1"):
+        run(ramp(2, 1), [0])
 
 
-def test_moved_axis():
-    run, x = build(lambda bb, x: axes.moved_axis(bb, x, 0, -1), ["n", 3, 4]), ramp(2, 3, 4)
-    assert_same(run(x), np.moveaxis(x, 0, -1))
+def test_axes_are_distinct():
+    run = build(lambda bb, x, a: axes.insert_axes(bb, x, lowering.ints(bb, a)), [2], ([2], "int64"))
+    assert run(ramp(2), [2, 0]).shape == (1, 2, 1)
+    with pytest.raises(ValueError, match="unique"):
+        run(ramp(2), [1, -2])
 
 
 if __name__ == "__main__":
-    pytest.main([__file__])
+    tvm.testing.main()

@@ -14,16 +14,13 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Einstein summation, one-hot encoding and the transposed convolution."""
+"""Einstein summation, against NumPy."""
 
 import numpy as np
 import pytest
 
-from tvm.relax.frontend.lowering import integer
 from tvm.relax.frontend.lowering.einsum import einsum
-from tvm.relax.frontend.lowering.one_hot import one_hot
 from tvm.relax.frontend.lowering.testing import assert_same, build, ramp
-from tvm.relax.frontend.lowering.transposed_conv import conv_transpose
 
 
 @pytest.mark.parametrize(
@@ -45,22 +42,6 @@ def test_einsum(equation, shapes):
 def test_einsum_refuses_an_equation_that_does_not_fit():
     with pytest.raises(ValueError, match="does not fit"):
         build(lambda bb, x: einsum(bb, "ij->k", [x]), [2, 3])
-
-
-def test_one_hot_of_a_run_time_depth():
-    def body(bb, indices, depth):
-        return one_hot(bb, indices, integer(bb, depth), 5, 1, "int32", axis=0)
-
-    run = build(body, (["n"], "int32"), ([], "int64"))
-    assert_same(run(np.int32([1, -1, 0]), 2), np.int32([[1, 1, 5], [5, 1, 1]]))
-
-
-def test_conv_transpose_with_a_run_time_crop():
-    def body(bb, x, weight, crop):
-        return conv_transpose(bb, x, weight, strides=[2], crops=[(integer(bb, crop), -1)])
-
-    run = build(body, [1, 1, "n"], [1, 1, 3], ([], "int64"))
-    assert_same(run(ramp(1, 1, 2), ramp(1, 1, 3), 1), np.float32([[[2, 5, 4, 6, 0]]]))
 
 
 if __name__ == "__main__":

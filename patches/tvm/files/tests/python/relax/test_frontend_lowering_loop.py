@@ -14,7 +14,7 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Loops and branches of the shared lowering."""
+"""Loops of the shared lowering."""
 
 import numpy as np
 import pytest
@@ -22,9 +22,9 @@ import pytest
 import tvm.testing
 from tvm import relax
 from tvm.relax import op
-from tvm.relax.frontend.lowering import const, constant, dims, from_scalars, integer, require
+from tvm.relax.frontend.lowering import const, constant, dims, from_scalars, integer
 from tvm.relax.frontend.lowering import tensor_list as tl
-from tvm.relax.frontend.lowering.branch import branch, with_rank
+from tvm.relax.frontend.lowering.branch import branch
 from tvm.relax.frontend.lowering.broadcasting import elementwise
 from tvm.relax.frontend.lowering.loop import loop
 from tvm.relax.frontend.lowering.loop_form import LOOP_ATTR
@@ -257,33 +257,6 @@ def test_nested_loops():
     run = build(nested, ["a", "b", 2])
     for x in (ramp(3, 4, 2), ramp(0, 2, 2), ramp(2, 1, 2)):
         assert_same(run(x), x.cumsum(1) + x.sum())
-
-
-def test_branch_results_of_different_dims_and_ranks():
-    def choose(bb, flag, x):
-        tail = lambda: slice_axes(bb, x, {0: slice(1, None)})  # noqa: E731
-        a, b = branch(bb, flag, lambda: [x, op.sum(x)], lambda: [tail(), x])
-        return op.negative(a), b
-
-    run = build(choose, ([1], "bool"), ["n"])
-    for flag, expected in ((True, (-ramp(3), np.float32(6))), (False, (-ramp(3)[1:], ramp(3)))):
-        for actual, desired in zip(run([flag], ramp(3)), expected):
-            assert_same(actual, desired)
-
-
-def test_branch_keeps_the_checks_of_the_side_that_runs():
-    def guarded(bb, flag, x):
-        def check():
-            require(bb, dims(bb, x)[0] > 2, "too short")
-            return []
-
-        branch(bb, flag, check, list)
-        return with_rank(bb, branch(bb, True, lambda: [x], pytest.fail)[0], 1)
-
-    run = build(guarded, ([], "bool"), ["n"])
-    assert_same(run(False, ramp(1)), ramp(1))
-    with pytest.raises(ValueError, match="too short"):
-        run(True, ramp(1))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@
 import numpy as np
 import pytest
 
-from tvm.relax.frontend.lowering import dims, rearrange
+from tvm.relax.frontend.lowering import dims, integer, rearrange
 from tvm.relax.frontend.lowering.testing import assert_same, build, ramp
 
 
@@ -60,3 +60,9 @@ def test_a_size_that_is_no_multiple_of_the_block_is_an_error():
     run = build(lambda bb, x: rearrange.space_to_depth(bb, x, 2), [1, 1, "h", 2])
     with pytest.raises(ValueError, match="height"):
         run(ramp(1, 1, 3, 2))
+
+
+def test_roll_by_a_run_time_shift():
+    run = build(lambda bb, x, k: rearrange.roll(bb, x, integer(bb, k), -1), [2, "n"], ([], "int64"))
+    for size, shift in [(4, 1), (4, -5), (4, 8), (1, 3), (0, 2)]:
+        assert_same(run(ramp(2, size), shift), np.roll(ramp(2, size), shift, -1))

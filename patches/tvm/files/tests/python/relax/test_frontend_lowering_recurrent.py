@@ -21,7 +21,15 @@ import pytest
 
 import tvm.testing
 from tvm.relax.frontend.lowering import const
-from tvm.relax.frontend.lowering.recurrent import GRU, LSTM, RNN, Gate, run_cell, split_gates
+from tvm.relax.frontend.lowering.recurrent import (
+    GRU,
+    LSTM,
+    RNN,
+    Gate,
+    run_cell,
+    run_layers,
+    split_gates,
+)
 from tvm.relax.frontend.lowering.reverse_sequence import reverse_sequence
 from tvm.relax.frontend.lowering.testing import assert_same, build, ramp
 
@@ -87,6 +95,26 @@ def test_cells(name, attributes):
             np.testing.assert_allclose(actual, desired.reshape(actual.shape), atol=1e-5)
     with pytest.raises(ValueError, match="length of a sequence"):
         run(x, np.int32([5]), *state)
+
+
+def test_two_bidirectional_layers():
+    rng = np.random.default_rng(0)
+    weights = [np.float32(rng.normal(size=(2, width + 2, 2))) for width in (3, 4)]
+    x, h = np.float32(rng.normal(size=(5, 1, 3))), np.float32(rng.normal(size=(4, 1, 2)))
+
+    def model(bb, x, h):
+        cells = [RNN(Gate(const(w[:-2]), const(w[-2:]))) for layer in weights for w in layer]
+        y, (final,) = run_layers(bb, cells, x, [h], bidirectional=True)
+        return y, final
+
+    y, final = build(model, ["t", "b", 3], [4, "b", 2])(x, h)
+    for layer, initial in zip(weights, (h[:2], h[2:])):
+        w, r = np.split(layer.transpose(0, 2, 1), [-2], 2)
+        inputs = [x, w.copy(), r.copy(), np.zeros((2, 4), "float32"), np.int32([5]), initial]
+        x, last = onnxruntime_result("RNN", inputs, 2, hidden_size=2, direction="bidirectional")
+        x = x.transpose(0, 2, 1, 3).reshape(5, 1, 4)
+    np.testing.assert_allclose(y, x, atol=1e-5)
+    np.testing.assert_allclose(final[2:], last, atol=1e-5)
 
 
 def test_reverse_sequence():

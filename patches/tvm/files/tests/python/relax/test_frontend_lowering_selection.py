@@ -21,7 +21,7 @@ import pytest
 
 import tvm.testing
 from tvm.relax.frontend import lowering
-from tvm.relax.frontend.lowering import ordering, selection
+from tvm.relax.frontend.lowering import ordering, searching, selection
 from tvm.relax.frontend.lowering.testing import assert_same, build, ramp
 
 
@@ -83,6 +83,16 @@ def test_unique(axis, sort):
         )
         for pair in zip(run(x), desired):
             assert_same(*pair)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_search_sorted(side):
+    def body(bb, table, x):
+        return searching.search_sorted(bb, table, x, side == "right")
+
+    table, x = np.float32([[1, 2, 2, 5], [0, 0, 0, 3]]), np.float32([[0, 2, 9], [0, 3, 1]])
+    expected = [np.searchsorted(row, values, side) for row, values in zip(table, x)]
+    assert_same(build(body, ["n", "m"], ["n", "k"])(table, x), np.int64(expected))
 
 
 if __name__ == "__main__":

@@ -157,5 +157,15 @@ def test_matmul_checks_its_inner_size_and_broadcasts_batches():
         run(ramp(1, 2, 3), ramp(1, 4, 2))
 
 
+def test_regrouping_to_a_size_of_zero():
+    run = build(lambda bb, x: reshaping.regrouped(bb, x, [6, 0]), [2, 3, 0])
+    assert run(ramp(2, 3, 0)).shape == (6, 0)
+
+
+def test_moved_axis():
+    run, x = build(lambda bb, x: reshaping.moved_axis(bb, x, 0, -1), ["n", 3, 4]), ramp(2, 3, 4)
+    assert_same(run(x), np.moveaxis(x, 0, -1))
+
+
 if __name__ == "__main__":
     tvm.testing.main()

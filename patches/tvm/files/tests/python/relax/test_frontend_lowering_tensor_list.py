@@ -23,7 +23,6 @@ import tvm.testing
 from tvm.relax import op
 from tvm.relax.frontend.lowering import dims, integer
 from tvm.relax.frontend.lowering import tensor_list as tl
-from tvm.relax.frontend.lowering.branch import branch
 from tvm.relax.frontend.lowering.loop_form import repeat
 from tvm.relax.frontend.lowering.slicing import select, slice_axes
 from tvm.relax.frontend.lowering.testing import assert_same, build, ramp
@@ -80,7 +79,7 @@ def test_insert_erase_and_resize(length):
 
 
 def test_elements_of_different_lengths():
-    def prefixes(bb, x, stacks):
+    def prefixes(bb, x, join):
         count = dims(bb, x)[0]
 
         def add_prefix(step, state):
@@ -91,27 +90,14 @@ def test_elements_of_different_lengths():
         start = tl.to_slots(bb, tl.reserve(bb, count, "float32"))
         (array,), _ = repeat(bb, count, [start], add_prefix)
         ragged = tl.TensorList("float32", None, (None, 2), tl.Slots(array), count)
-        return branch(bb, stacks, lambda: [tl.stack(bb, ragged)], lambda: [tl.concat(bb, ragged)])[
-            0
-        ]
+        return join(bb, ragged)
 
-    run = build(prefixes, ["n", 2], ([], "bool"))
+    run = build(lambda bb, x: prefixes(bb, x, tl.concat), ["n", 2])
     for n in (5, 0, 1):
         x = ramp(n, 2)
-        assert_same(run(x, False), np.concatenate([x[:i] for i in range(n)] or [x]))
+        assert_same(run(x), np.concatenate([x[:i] for i in range(n)] or [x]))
     with pytest.raises(RuntimeError, match="mismatch"):
-        run(ramp(3, 2), True)
-
-
-def test_branch_between_lists():
-    def maybe_append(bb, flag, x):
-        rows = tl.from_tensor(bb, x)
-        longer = lambda: [tl.append(bb, rows, op.sum(x, 0))]  # noqa: E731
-        return tl.concat(bb, branch(bb, flag, longer, lambda: [rows])[0])
-
-    run = build(maybe_append, ([], "bool"), ["n", 2])
-    assert_same(run(True, ramp(2, 2)), np.float32([1, 2, 3, 4, 4, 6]))
-    assert_same(run(False, ramp(2, 2)), ramp(4))
+        build(lambda bb, x: prefixes(bb, x, tl.stack), ["n", 2])(ramp(3, 2))
 
 
 if __name__ == "__main__":

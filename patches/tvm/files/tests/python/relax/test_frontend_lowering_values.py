@@ -86,7 +86,7 @@ def test_scalar_arithmetic_follows_python_for_either_sign():
 
     def body(bb, k):
         a, b = lowering.ints(bb, k)
-        lowering.require(bb, scalars.not_equal(b, 0), "division by zero")
+        bb.require(scalars.not_equal(b, 0), "division by zero")
         return lowering.from_scalars(bb, [ours(a, b) for ours, _ in operations])
 
     run = build(body, ([2], "int64"))

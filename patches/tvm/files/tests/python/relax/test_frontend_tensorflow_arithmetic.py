@@ -55,6 +55,7 @@ def test_integers():
         return each(f"{UNARY} Invert")(x), each(f"{BINARY} BitwiseAnd BitwiseOr BitwiseXor")(x, y)
 
     check(function, Random(["m", 4], "int32", -9, 9), np.int32([-3, -1, 2, 5]))
+    check(each("Pow"), np.int64([[3], [-2]]), np.int64([0, 1, 5, 39]))
     check(each("LeftShift RightShift"), np.int32([[-5], [9]]), np.int32([-1, 0, 3, 31, 40]))
 
 
@@ -105,7 +106,13 @@ def test_reducing_nothing():
         return [f(x, 0) for f in reducers], tf.reduce_all(x > 0), tf.reduce_any(x > 0)
 
     check(function, Random([0, 2]))
-    check(function, Random(["n", 2]), sizes=[{"n": 0}, {"n": 2}])
+
+
+def test_run_time_axes():
+    def function(x, axes):
+        return tf.reduce_mean(x, axes), tf.reduce_any(x > 1.5, axes, keepdims=True)
+
+    check(function, Random(["n", "m", 2]), np.int32([-1, 0]))
 
 
 def test_matrix_products():

@@ -52,3 +52,11 @@ def test_einsum():
         return tf.einsum("bij,bkj->bki", x, x), tf.einsum("...i,j->j...", x, x[0, 0])
 
     check(function, MATRICES)
+
+
+@pytest.mark.parametrize("adjoint", [False, True])
+def test_linear_systems(adjoint):
+    def function(a, b):
+        return tf.linalg.det(a), tf.linalg.inv(a, adjoint), tf.linalg.solve(a, b, adjoint)
+
+    check(function, Random(["n", "m", "m"], "float64"), Random(["n", "m", "k"], "float64"))

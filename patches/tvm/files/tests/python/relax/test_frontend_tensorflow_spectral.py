@@ -42,6 +42,14 @@ def test_there_and_back(length):
     check(function, SIGNAL)
 
 
+def test_complex_signals_of_an_unknown_length():
+    def function(x):
+        signal = tf.complex(x, tf.abs(x))
+        return tf.math.real(tf.signal.fft(signal)), tf.math.imag(tf.signal.ifft(signal))
+
+    check(function, SIGNAL)
+
+
 def test_other_operators_refuse_complex_tensors():
     concrete = trace(lambda x: tf.abs(tf.exp(tf.signal.rfft(x, [8]))), SIGNAL)
     with pytest.raises(tvm.error.OpNotImplemented, match="Exp on complex64 tensors"):

@@ -39,7 +39,6 @@ from .values import (
     ints,
     known_scalars,
     rank,
-    require,
     require_all,
     shape_tensor,
 )
@@ -63,7 +62,6 @@ __all__ = [
     "ints",
     "known_scalars",
     "rank",
-    "require",
     "require_all",
     "shape_tensor",
 ]

@@ -14,19 +14,19 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Shapes in terms of axes that may be known only at run time. The rank is always fixed."""
+"""Axes that may be known only at run time. Their number is fixed, and with it every rank."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from tvm.relax import Expr, ShapeExpr, op
-from tvm.tirx import Select
+from tvm import relax
 
 from . import scalars
 from .builder import Builder
+from .reshaping import regrouped, squeeze
 from .scalars import Condition, Int
 from .slicing import checked_index
-from .values import as_tensor, axis_index, dtype_of, rank
+from .values import as_tensor, axis_index, dims
 
 
 def checked_axes(bb: Builder, axes: Sequence[Int], ndim: int, distinct: bool = True) -> list[Int]:
@@ -88,17 +88,38 @@ def around_axis(shape: Sequence[Int], axis: Int) -> list[Int]:
     ]
 
 
-def regrouped(bb: Builder, x: Expr, shape: Sequence[Int]) -> Expr:
-    """Reshape to sizes that fit by construction, however hard that is to prove."""
-    sizes = ShapeExpr([bb.named_size(s) if isinstance(s, Select) else bb.size(s) for s in shape])
-    if any(scalars.same(size, 0) for size in shape):  # Relax would copy the input's size there.
-        return bb.emit(op.zeros(sizes, dtype_of(as_tensor(bb, x))))
-    return bb.emit(op.reshape(x, sizes))
+def insert_axes(bb: Builder, x: relax.Expr, axes: Sequence[Int]) -> relax.Expr:
+    """The tensor with a size of 1 at distinct axes, which count in the result."""
+    x, shape = as_tensor(bb, x), dims(bb, x)
+    positions = checked_axes(bb, axes, len(shape) + len(axes))
+    if not scalars.is_static(*positions):
+        return regrouped(bb, x, with_axes(shape, positions))
+    for position in sorted(positions):
+        x = bb.emit(relax.op.expand_dims(x, position))
+    return x
 
 
-def moved_axis(bb: Builder, x: Expr, source: int, target: int) -> Expr:
-    """The tensor with one axis in another place."""
-    ndim = rank(bb, x)
-    order = list(range(ndim))
-    order.insert(axis_index(target, ndim), order.pop(axis_index(source, ndim)))
-    return x if order == sorted(order) else bb.emit(op.permute_dims(x, order))
+def drop_axes(bb: Builder, x: relax.Expr, axes: Sequence[Int]) -> relax.Expr:
+    """The tensor without some axes, which must have size 1."""
+    shape, is_fixed = dims(bb, x), scalars.is_static(*axes)
+    positions = checked_axes(bb, axes, len(shape), distinct=not is_fixed)
+    if is_fixed:
+        return squeeze(bb, x, list(dict(zip(positions, axes)).values()))
+    are_ones = [
+        scalars.any_of(scalars.not_equal(axis, k), scalars.equal(size, 1))
+        for axis in positions
+        for k, size in enumerate(shape)
+    ]
+    bb.require(scalars.all_of(*are_ones), "only axes of size 1 can be squeezed")
+    return regrouped(bb, x, without_axes(shape, positions))
+
+
+def along_axis(
+    bb: Builder, function: Callable[[relax.Expr, int], relax.Expr], x: relax.Expr, axis: Int
+) -> relax.Expr:
+    """Apply a function of a tensor and a constant axis, whose result has the tensor's shape."""
+    if scalars.is_static(axis):
+        return function(x, axis)
+    shape = dims(bb, x)
+    (position,) = checked_axes(bb, [axis], len(shape))
+    return regrouped(bb, function(regrouped(bb, x, around_axis(shape, position)), 1), shape)

@@ -55,16 +55,6 @@ def as_condition(bb: Builder, condition: relax.Expr | Condition) -> relax.Expr |
     return bb.emit(relax.op.reshape(condition, [])) if ndim else condition
 
 
-def with_rank(bb: Builder, x: relax.Expr, ndim: int) -> relax.Expr:
-    """A tensor of unknown rank as one of the given rank, which is checked at run time."""
-    x = as_tensor(bb, x)
-    if x.ty.ndim not in (-1, ndim):
-        raise ValueError(f"expected a tensor of rank {ndim}, but its rank is {x.ty.ndim}")
-    if x.ty.ndim == ndim:
-        return x
-    return bb.match_cast(x, relax.TensorType(bb.fresh_sizes(ndim), dtype_of(x)))
-
-
 def outer_shape(subgraph: Subgraph, shape: Sequence[Int | None] | None) -> Shape:
     """A shape without the dims that have a meaning only inside a subgraph."""
     return None if shape is None else tuple(d if subgraph.is_outer(d) else None for d in shape)
@@ -84,10 +74,10 @@ def branch(
     condition = as_condition(bb, condition)
     is_scalar = scalars.is_static(condition) or ir.is_prim_expr(condition)
     facts = [condition, scalars.negate(condition)] if is_scalar else [None, None]
-    sides = []
     for fact, side in zip(facts, (then, otherwise)):
         if is_scalar and bb.proves(fact):
             return [as_value(bb, value) for value in side()]
+    sides = []
     for fact, side in zip(facts, (then, otherwise)):
         subgraph = Subgraph(bb)
         with subgraph.open():

@@ -49,17 +49,19 @@ class Builder(relax.BlockBuilder):
         What is known of each tensor's elements; see :mod:`.evaluation`.
     data_variables : set
         The symbolic variables that were read from a tensor's contents.
+    read_integers : dict
+        The elements of each tensor that this scope has read at run time.
     """
 
     def __init__(self, mod: tvm.IRModule | None = None) -> None:
         super().__init__(mod)
         self.elements: dict[relax.Expr, np.ndarray | None] = {}
         self.data_variables: set[tirx.Var] = set()
+        self.read_integers: dict[relax.Expr, list[Int]] = {}
         self._label = ""
         self._depth = 0
         self._facts: dict[int, tuple[tirx.Expr, set[tirx.Var]]] = {}
         self._checks: list[relax.Var] = []
-        self.read_integers: dict[relax.Expr, list[Int]] = {}
         self._named_sizes: dict[int, tuple[tirx.Expr, tirx.Var]] = {}
 
     @contextlib.contextmanager

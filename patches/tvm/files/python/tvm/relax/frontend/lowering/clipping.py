@@ -19,14 +19,13 @@
 import math
 from typing import Any
 
-import numpy as np
-
 import tvm
 from tvm import relax
 
 from . import scalars
 from .broadcasting import elementwise
 from .builder import Builder
+from .numeric import type_limits
 from .scalars import Scalar
 from .values import as_tensor, cast, dims, dtype_of, known_scalars
 
@@ -43,7 +42,7 @@ def clip(
     dtype = dtype_of(x)
     if dtype == "bool":
         return cast(bb, clip(bb, cast(bb, x, "int8"), low, high, high_wins=high_wins), dtype)
-    limits = (-math.inf, math.inf) if "float" in dtype else _integer_limits(dtype)
+    limits = type_limits(dtype)
     least, most = (
         limit if bound is None else _as_scalar(bb, bound, x, limits)
         for bound, limit in zip((low, high), limits)
@@ -57,11 +56,6 @@ def clip(
         if bound is not None:
             x = elementwise(bb, op, x, cast(bb, as_tensor(bb, bound, dtype), dtype))
     return x
-
-
-def _integer_limits(dtype: str) -> tuple[int, int]:
-    info = np.iinfo(dtype)
-    return int(info.min), int(info.max)
 
 
 def _as_scalar(bb: Builder, bound: Any, x: relax.Expr, limits: tuple[Any, Any]) -> Scalar | None:

@@ -17,10 +17,10 @@
 """Making tensors whose sizes may be known only at run time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from tvm import relax
+from tvm import relax, te
 
 from . import scalars
 from .builder import Builder
@@ -44,6 +44,23 @@ def full(bb: Builder, shape: Sequence[Int], value: Any, dtype: str | None = None
     )
     sizes = relax.ShapeExpr([bb.size(size) for size in shape])
     return bb.emit(relax.op.full(sizes, fill, dtype_of(fill)))
+
+
+def compute(
+    bb: Builder, name: str, shape: Sequence[Int], element: Callable[..., Any], *operands: Any
+) -> relax.Expr:
+    """A tensor whose elements are ``element(index, *operands)``, in TIR scalars.
+
+    Each tensor and symbolic integer that ``element`` uses must be among the operands.
+    """
+
+    def tensor(sizes: list[Int], *given: Any) -> te.Tensor:
+        def at(*index: Any) -> Any:
+            return element([i.astype("int64") for i in index], *given)
+
+        return te.compute(sizes, at, name=name)
+
+    return bb.emit_te(tensor, [bb.size(size) for size in shape], *operands, primfunc_name_hint=name)
 
 
 def iota(bb: Builder, count: Int, dtype: str = "int64") -> relax.Expr:

@@ -25,7 +25,7 @@ from tvm import relax, te
 from . import scalars
 from .broadcasting import broadcast_shapes, broadcast_to, matmul
 from .builder import Builder
-from .reshaping import reshape
+from .reshaping import permuted, reshape
 from .values import as_tensor, conform, dims
 
 # A letter, or the position of an axis of the ellipsis, counted from its end.
@@ -92,8 +92,7 @@ def _sum_but(
 
 
 def _permute(bb: Builder, x: relax.Expr, labels: _Labels, order: _Labels) -> relax.Expr:
-    axes = [labels.index(label) for label in order]
-    return x if labels == order else bb.emit(relax.op.permute_dims(x, axes))
+    return permuted(bb, x, [labels.index(label) for label in order])
 
 
 def _contract(

@@ -95,8 +95,8 @@ def _definition(bb: Builder, tensor: relax.Expr) -> relax.Expr | None:
         whole = _lookup(bb, value.tuple_value)
         if isinstance(whole, relax.Tuple):
             return whole[value.index]
-        return _part_of_split(bb, whole, value.index) if _name(whole) == "split" else None
-    if isinstance(value, relax.Var | tvm.ir.GenericConst) or _name(value) in _OPERATORS:
+        return _part_of_split(bb, whole, value.index) if operator_name(whole) == "split" else None
+    if isinstance(value, relax.Var | tvm.ir.GenericConst) or operator_name(value) in _OPERATORS:
         return value
     return None
 
@@ -111,7 +111,8 @@ def _part_of_split(bb: Builder, split: relax.Call, index: int) -> relax.Call | N
     )
 
 
-def _name(value: Any) -> str:
+def operator_name(value: Any) -> str:
+    """The name of a call's operator without "relax.", or "" for any other value."""
     is_operator = isinstance(value, relax.Call) and isinstance(value.op, tvm.ir.Op)
     return value.op.name.removeprefix("relax.") if is_operator else ""
 
@@ -122,7 +123,7 @@ def _operands(bb: Builder, definition: relax.Expr | None) -> list[relax.Expr]:
     if not isinstance(definition, relax.Call):
         return []
     arguments = definition.args
-    if _name(definition) in ("concat", "stack"):
+    if operator_name(definition) in ("concat", "stack"):
         arguments = getattr(_lookup(bb, arguments[0]), "fields", [])
     return [argument for argument in arguments if isinstance(argument.ty, relax.TensorType)]
 
@@ -138,7 +139,7 @@ def _compute(definition: relax.Expr | None, operands: list[Any]) -> Any:
     if is_large and any(operand.dtype == object for operand in operands):
         return None
     with np.errstate(all="ignore"):
-        return _OPERATORS[_name(definition)](definition, *operands)
+        return _OPERATORS[operator_name(definition)](definition, *operands)
 
 
 def _unread(tensor: relax.Expr) -> np.ndarray | None:
@@ -351,6 +352,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "power": _arithmetic(np.power),
     "sign": _arithmetic(np.sign),
     "isnan": _arithmetic(np.isnan),
+    "cos": _arithmetic(np.cos),
     "sqrt": _arithmetic(np.sqrt),
     "rsqrt": _arithmetic(lambda x: 1 / np.sqrt(x)),
     "equal": _arithmetic(np.equal, scalars.equal),

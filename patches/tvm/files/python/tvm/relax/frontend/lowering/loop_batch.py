@@ -27,6 +27,7 @@ from tvm import ir, relax
 
 from . import broadcasting, scalars, slicing
 from .builder import Builder
+from .evaluation import operator_name
 from .scalars import Int
 from .subgraph import Subgraph, mentioned_variables
 from .values import dims
@@ -87,7 +88,7 @@ def _treats_rows_alike(
     batch, narrow = dims(bb, state)[0], {state}
     for binding in step.bindings_for(results):
         value, var = binding.value, binding.var
-        if _name(value) == "shape_to_tensor" and set(scalars.variables(batch)) & set(
+        if operator_name(value) == "shape_to_tensor" and set(scalars.variables(batch)) & set(
             mentioned_variables(value)
         ):
             return False
@@ -104,11 +105,6 @@ def _treats_rows_alike(
     return narrow.isdisjoint(results)
 
 
-def _name(value: relax.Expr) -> str:
-    is_operator = isinstance(value, ir.Call) and isinstance(value.op, ir.Op)
-    return value.op.name.removeprefix("relax.") if is_operator else ""
-
-
 def _has_rows(ty: ir.Type) -> bool:
     return (
         isinstance(ty, relax.TensorType) and isinstance(ty.shape, relax.ShapeExpr) and ty.ndim > 0
@@ -116,17 +112,24 @@ def _has_rows(ty: ir.Type) -> bool:
 
 
 def _is_stretch(value: relax.Expr) -> bool:
-    return _name(value) == "call_tir" and value.args[0].name_hint.startswith("stretch")
+    return operator_name(value) == "call_tir" and value.args[0].name_hint.startswith("stretch")
 
 
 def _is_elementwise(value: relax.Expr) -> bool:
-    return _name(value) in ("add", "subtract", "multiply", "divide", "where", "broadcast_to")
+    return operator_name(value) in (
+        "add",
+        "subtract",
+        "multiply",
+        "divide",
+        "where",
+        "broadcast_to",
+    )
 
 
 def _may_mix_rows(value: relax.Expr) -> bool:
     if not isinstance(value, ir.Call) or _is_stretch(value):
         return False
-    name = _name(value)
+    name = operator_name(value)
     if name == "strided_slice":
         return any(int(axis) % value.ty.ndim == 0 for axis in value.args[1].fields)
     if not name or name.startswith("call") or any(mixer in name for mixer in _MIXERS):

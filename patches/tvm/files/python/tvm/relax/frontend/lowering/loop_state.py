@@ -208,7 +208,7 @@ class WatchedList(Carried):
         """Whether the write goes to consecutive places, or always to one that exists."""
         if self.write is None:
             return True
-        index, length = self.write.index, self.initial._length
+        index, length = self.write.index, self.initial.unwatched_length
         terms = (1, length) if index is None else linear_in(index, subgraph.params[0])
         if terms is None or not subgraph.is_outer(terms[1]):
             return False
@@ -245,7 +245,9 @@ class SlotList(Carried):
 
     def _list(self, leaves: list[relax.Expr]) -> TensorList:
         length = leaves[1].ty.values[0] if self.length is None else self.length
-        return replace(self.initial, shape=self.shape, storage=Slots(leaves[0]), _length=length)
+        return replace(
+            self.initial, shape=self.shape, storage=Slots(leaves[0]), unwatched_length=length
+        )
 
     def enter(self, step: ir.Var) -> Value:
         return self._list(self.params)
@@ -254,7 +256,7 @@ class SlotList(Carried):
         shape = outer_shape(subgraph, following.shape)
         if not self.is_blank:
             shape = tensor_list.common_shape(self.shape, shape)
-        keeps_length = self.length is None or scalars.same(self.length, following._length)
+        keeps_length = self.length is None or scalars.same(self.length, following.unwatched_length)
         if keeps_length and _same_shape(shape, self.shape):
             return self
         length = self.length if keeps_length else None

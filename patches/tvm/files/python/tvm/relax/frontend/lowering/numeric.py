@@ -16,6 +16,7 @@
 # under the License.
 """Small helpers for arithmetic in a tensor's own element type."""
 
+import ml_dtypes
 import numpy as np
 
 from tvm import relax
@@ -27,6 +28,12 @@ from .values import cast, const, dtype_of
 def type_limits(dtype: str) -> tuple[float, float]:
     """The least and the greatest value of a type."""
     return (-np.inf, np.inf) if "float" in dtype else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def finite_limits(dtype: str) -> tuple[float, float]:
+    """The least and the greatest finite value of a type."""
+    limits = ml_dtypes.finfo(dtype) if "float" in dtype else ml_dtypes.iinfo(dtype)
+    return limits.min, limits.max
 
 
 def like(x: relax.Expr, value: float) -> relax.Expr:

@@ -14,7 +14,7 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Moving blocks of positions between the spatial axes and the channels or the batch."""
+"""Moving blocks of positions along an axis, or into the channels or the batch and back."""
 
 from collections.abc import Sequence
 
@@ -23,9 +23,22 @@ from tvm import relax
 from . import scalars
 from .builder import Builder
 from .padding import Pads, pad
-from .reshaping import reshape
+from .reshaping import concat, reshape
 from .scalars import Int
-from .values import dims
+from .slicing import split
+from .values import axis_index, conform, dims
+
+
+def roll(bb: Builder, x: relax.Expr, shift: Int, axis: int) -> relax.Expr:
+    """Move the elements along an axis. Those that leave at one end come in at the other."""
+    shape = dims(bb, x)
+    size = shape[axis_index(axis, len(shape))]
+    tail = scalars.floormod(shift, size)
+    if scalars.same(tail, 0):
+        return x
+    bb.assume(scalars.all_of(tail >= 0, tail <= size))
+    parts = split(bb, x, axis, [size - tail, tail])
+    return conform(bb, concat(bb, parts[::-1], axis), shape, "cannot roll")
 
 
 def _regroup(

@@ -25,7 +25,7 @@ from typing import TypeAlias
 
 from tvm import relax
 
-from . import broadcasting, clipping, slicing
+from . import broadcasting, clipping, reshaping, slicing
 from .builder import Builder
 from .loop import loop
 from .reverse_sequence import checked_lengths
@@ -253,3 +253,33 @@ def run_cell(
 
     final, (y,) = loop(bb, body, initial, scanned=[x], reverse=reverse)
     return y, final
+
+
+def run_layers(
+    bb: Builder,
+    cells: Sequence[RNN | GRU | LSTM],
+    x: relax.Expr,
+    states: Sequence[relax.Expr],
+    *,
+    bidirectional: bool = False,
+    lengths: relax.Expr | None = None,
+) -> tuple[relax.Expr, list[relax.Expr]]:
+    """:func:`run_cell` for layers that each take the output of the one before.
+
+    A bidirectional layer has a forward and a backward cell, whose outputs are joined. The initial
+    and the final states have the shape [cells, batch, width].
+    """
+    message = "the initial state does not fit the layers"
+    states = [conform(bb, state, [len(cells), *dims(bb, state)[1:]], message) for state in states]
+    finals: list[list[relax.Expr]] = []
+    while len(finals) < len(cells):
+        outputs = []
+        for reverse in (False, True) if bidirectional else (False,):
+            initial = [slicing.select(bb, state, 0, len(finals)) for state in states]
+            y, final = run_cell(
+                bb, cells[len(finals)], x, initial, lengths=lengths, reverse=reverse
+            )
+            outputs.append(y)
+            finals.append(final)
+        x = reshaping.concat(bb, outputs, 2) if bidirectional else outputs[0]
+    return x, [reshaping.stack(bb, kind) for kind in zip(*finals)]

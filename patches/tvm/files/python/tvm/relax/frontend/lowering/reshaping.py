@@ -24,7 +24,7 @@ from tvm import relax, te, tirx
 from . import scalars
 from .builder import Builder
 from .scalars import Int
-from .values import as_tensor, axis_index, conform, dims
+from .values import as_tensor, axis_index, conform, dims, dtype_of
 
 
 def reshape(
@@ -67,9 +67,7 @@ def reshape(
     sizes = [
         _short(bb, scalars.select(flag, rest, size), old) for flag, size in zip(unknown, given)
     ]
-    if any(scalars.same(size, 0) for size in sizes):  # Relax would copy the input's size there
-        return bb.emit(relax.op.zeros(relax.ShapeExpr(sizes), x.ty.dtype.dtype))
-    return bb.emit(relax.op.reshape(x, relax.ShapeExpr(sizes)))
+    return _resized(bb, x, sizes)
 
 
 def _is_empty_either_way(old: list[Int], given: list[Int], want: Int, unknowns: Int) -> Int:
@@ -125,6 +123,38 @@ def _cancel(old: Sequence[Int], new: Sequence[Int]) -> tuple[Int, Int]:
         else:
             del left[twin]
     return scalars.product(left), scalars.product(right)
+
+
+def regrouped(bb: Builder, x: relax.Expr, shape: Sequence[Int]) -> relax.Expr:
+    """Reshape to sizes that fit by construction, however hard that is to prove."""
+    sizes = [bb.named_size(n) if isinstance(n, tirx.Select) else bb.size(n) for n in shape]
+    return _resized(bb, x, sizes)
+
+
+def _resized(bb: Builder, x: relax.Expr, sizes: list[Int]) -> relax.Expr:
+    if any(scalars.same(size, 0) for size in sizes):  # Relax would copy the input's size there.
+        return bb.emit(relax.op.zeros(relax.ShapeExpr(sizes), dtype_of(as_tensor(bb, x))))
+    return bb.emit(relax.op.reshape(x, relax.ShapeExpr(sizes)))
+
+
+def flattened(bb: Builder, x: relax.Expr) -> relax.Expr:
+    """The tensor as a vector."""
+    shape = dims(bb, x)
+    return as_tensor(bb, x) if len(shape) == 1 else reshape(bb, x, [scalars.product(shape)])
+
+
+def permuted(bb: Builder, x: relax.Expr, order: Sequence[int]) -> relax.Expr:
+    """The tensor with its axes in an order that may be their own."""
+    is_same = list(order) == list(range(len(dims(bb, x))))
+    return as_tensor(bb, x if is_same else relax.op.permute_dims(x, list(order)))
+
+
+def moved_axis(bb: Builder, x: relax.Expr, source: int, target: int) -> relax.Expr:
+    """The tensor with one axis in another place."""
+    ndim = len(dims(bb, x))
+    order = list(range(ndim))
+    order.insert(axis_index(target, ndim), order.pop(axis_index(source, ndim)))
+    return permuted(bb, x, order)
 
 
 def squeeze(bb: Builder, x: relax.Expr, axes: Sequence[int] | None = None) -> relax.Expr:

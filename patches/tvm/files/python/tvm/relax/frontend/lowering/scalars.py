@@ -159,6 +159,7 @@ def product(values: Iterable[Int]) -> Int:
 def _divisor(value: Int) -> Int:
     # The VM computes all sizes before it runs any check, and a division by zero would end the
     # process. The caller requires a divisor other than zero; until then any value will do.
+    # Do not select the quotient by a test of the divisor: the simplifier then drops this guard.
     return select(equal(value, 0), 1, value)
 
 

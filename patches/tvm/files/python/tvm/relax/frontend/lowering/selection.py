@@ -28,7 +28,7 @@ from . import scalars
 from .builder import Builder
 from .kernel import Flat, counter, emit_kernel
 from .ordering import cumulative
-from .reshaping import concat, reshape
+from .reshaping import concat, flattened, reshape
 from .scalars import Int
 from .slicing import slice_axes
 from .values import as_tensor, axis_index, conform, const, constant, dims, from_scalars
@@ -102,7 +102,7 @@ def unique(bb: Builder, x: relax.Expr, axis: int | None = None, sort: bool = Tru
     """The distinct elements, or slices along an axis: ascending, or as they first occur."""
     x = as_tensor(bb, x)
     if axis is None:
-        x, axis = reshape(bb, x, [scalars.product(dims(bb, x))]), 0
+        x, axis = flattened(bb, x), 0
     shape = dims(bb, x)
     axis = axis_index(axis, len(shape))
     size, others = shape[axis], [a for a in range(len(shape)) if a != axis]

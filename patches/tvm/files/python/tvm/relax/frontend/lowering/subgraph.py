@@ -92,7 +92,7 @@ class Subgraph:
     def keep_checks(self, call: ir.Var) -> None:
         """Make the call that runs this subgraph's checks a check of the enclosing scope."""
         if self._checks:
-            self._bb._checks.append(call)
+            self._bb.keep(call)
 
     def add_param(self, param: ir.Var) -> None:
         """Add a last parameter, whose type defines no symbol."""

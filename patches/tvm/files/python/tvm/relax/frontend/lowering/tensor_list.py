@@ -99,13 +99,16 @@ class TensorList:
 
     shape : Shape
         What every element is known to be like, which writes add to.
+
+    unwatched_length : Int
+        The length, for code whose use of it need not keep the list in a loop.
     """
 
     dtype: str
     declared: Shape
     shape: Shape
     storage: Blank | Items | Rows | Slots | Watched
-    _length: Int
+    unwatched_length: Int
 
     @property
     def length(self) -> Int:
@@ -113,7 +116,7 @@ class TensorList:
         if isinstance(self.storage, Watched):
             self.storage.inspected.append(self.storage)
             self.storage.base.length  # An enclosing loop may be watching too.
-        return self._length
+        return self.unwatched_length
 
 
 def reserve(
@@ -144,7 +147,9 @@ def from_items(bb: Builder, tensors: Sequence[relax.Expr], dtype: str | None = N
         _, shape = _admit(bb, result, x)
         result = replace(result, shape=shape, storage=Items(()))
     return (
-        replace(result, storage=Items(tuple(tensors)), _length=len(tensors)) if tensors else result
+        replace(result, storage=Items(tuple(tensors)), unwatched_length=len(tensors))
+        if tensors
+        else result
     )
 
 
@@ -289,21 +294,25 @@ def apply(bb: Builder, target: TensorList, change: Write) -> TensorList:
     else:
         target = settle(bb, target)
         x, shape = _admit(bb, target, change.value)
-    index = target._length if change.index is None else change.index
-    length = scalars.maximum(target._length, index + 1) if change.grow else target._length
+    index = target.unwatched_length if change.index is None else change.index
+    length = (
+        scalars.maximum(target.unwatched_length, index + 1)
+        if change.grow
+        else target.unwatched_length
+    )
     storage = target.storage
     if isinstance(storage, Watched):
         storage = replace(storage, pending=replace(change, value=x))
-        return replace(target, shape=shape, storage=storage, _length=length)
+        return replace(target, shape=shape, storage=storage, unwatched_length=length)
     _require_index(bb, index, length)
     tensors = _short_items(bb, target) if scalars.is_static(index, length) else None
     if tensors is not None and 0 <= index < length <= _MOST_ITEMS:
         tensors += [None] * (int(length) - len(tensors))
         tensors[index] = x
-        return replace(target, shape=shape, storage=Items(tuple(tensors)), _length=length)
+        return replace(target, shape=shape, storage=Items(tuple(tensors)), unwatched_length=length)
     require_room(bb, index + 1)
     array = slots.put(bb, to_slots(bb, target), index, slots.filled_slot(x))
-    return replace(target, shape=shape, storage=Slots(array), _length=bb.size(length))
+    return replace(target, shape=shape, storage=Slots(array), unwatched_length=bb.size(length))
 
 
 def _short_items(bb: Builder, source: TensorList) -> list[relax.Expr | None] | None:
@@ -331,7 +340,7 @@ def write_rows(
     if not isinstance(target.storage, Blank):
         array = _put_rows(bb, to_slots(bb, target), first, rows)
         common = common_shape(target.shape, tuple(shape))
-        return replace(target, shape=common, storage=Slots(array), _length=length)
+        return replace(target, shape=common, storage=Slots(array), unwatched_length=length)
     front, back = (
         [] if bb.proves(size <= 0) else [_zeros(bb, [size, *shape], target.dtype)]
         for size in (first, scalars.simplify(length - end))
@@ -339,7 +348,7 @@ def write_rows(
     if front or back:
         rows = reshaping.concat(bb, [*front, rows, *back])
     rows = conform(bb, rows, [length, *shape], "a list has another length than its rows")
-    return replace(target, shape=tuple(shape), storage=Rows(rows), _length=length)
+    return replace(target, shape=tuple(shape), storage=Rows(rows), unwatched_length=length)
 
 
 def _rearrange(
@@ -355,7 +364,7 @@ def _rearrange(
         moved: list[relax.Expr | None] = [None] * length
         for old, new in map(move, range(count)):
             moved[new] = tensors[old]
-        return replace(source, storage=Items(tuple(moved)), _length=length)
+        return replace(source, storage=Items(tuple(moved)), unwatched_length=length)
     old_array = to_slots(bb, source)
 
     def copy(step: Int, state: list[relax.Expr]) -> tuple[list[relax.Expr], list[relax.Expr]]:
@@ -363,7 +372,7 @@ def _rearrange(
         return [slots.put(bb, state[0], new, slots.get(bb, old_array, old))], []
 
     (array,), _ = repeat(bb, count, [slots.empty(bb)], copy)
-    return replace(source, storage=Slots(array), _length=length)
+    return replace(source, storage=Slots(array), unwatched_length=length)
 
 
 def insert(bb: Builder, target: TensorList, index: Int, x: relax.Expr) -> TensorList:
@@ -387,7 +396,7 @@ def erase(bb: Builder, target: TensorList, index: Int) -> TensorList:
     length = scalars.maximum(target.length - 1, 0)
     if isinstance(target.storage, Slots) and bb.proves(scalars.equal(index + 1, target.length)):
         array = slots.put(bb, target.storage.array, length, slots.empty_slot())
-        return replace(target, storage=Slots(array), _length=length)
+        return replace(target, storage=Slots(array), unwatched_length=length)
     return _rearrange(
         bb, target, length, length, lambda i: (scalars.select(i < index, i, i + 1), i)
     )
@@ -401,7 +410,7 @@ def resize(bb: Builder, target: TensorList, length: Int) -> TensorList:
     if isinstance(storage, Blank) or (
         isinstance(storage, Slots) and bb.proves(length >= target.length)
     ):
-        return replace(target, _length=length)
+        return replace(target, unwatched_length=length)
     if bb.proves(scalars.equal(length + 1, target.length)):
         return erase(bb, target, length)
     return _rearrange(bb, target, length, scalars.minimum(length, target.length), lambda i: (i, i))
@@ -433,11 +442,8 @@ def concat(bb: Builder, source: TensorList, axis: int = 0) -> relax.Expr:
         return _concat_ragged(bb, source, shape, axis)
     stacked = stack(bb, source)
     count, *sizes = dims(bb, stacked)
-    if axis:
-        order = [*range(1, axis + 1), 0, *range(axis + 1, len(shape) + 1)]
-        stacked = bb.emit(relax.op.permute_dims(stacked, order))
     sizes[axis] *= count
-    return reshaping.reshape(bb, stacked, sizes)
+    return reshaping.reshape(bb, reshaping.moved_axis(bb, stacked, 0, axis), sizes)
 
 
 def _concat_ragged(

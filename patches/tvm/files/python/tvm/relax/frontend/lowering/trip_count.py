@@ -25,6 +25,8 @@ from tvm import ir, relax, tirx
 
 from . import scalars
 from .builder import Builder
+from .evaluation import operator_name
+from .loop_form import UNBOUNDED
 from .scalars import Condition, Int
 from .subgraph import Subgraph
 from .values import const, constant, dtype_of, integer, known_scalars
@@ -129,7 +131,7 @@ class TripCounter:
         return self._all_or_nothing(fixed[1] > 0)
 
     def _all_or_nothing(self, holds: Condition) -> list[Int]:
-        return [] if self._bb.proves(holds) else [scalars.select(holds, 2**61, 0)]
+        return [] if self._bb.proves(holds) else [scalars.select(holds, UNBOUNDED, 0)]
 
     def _carried_limits(self, initial: relax.Expr, following: relax.Expr) -> list[Int] | None:
         flags, self._flags = (
@@ -177,7 +179,7 @@ class TripCounter:
             value = constant(self._bb, tensor)
             if value is not None and value.size == 1 and _is_exact(value.item()):
                 tensor = const(value, "int64")
-            elif isinstance(call, relax.Call) and call.op.same_as(ir.Op.get("relax.astype")):
+            elif call is not None and operator_name(call) == "astype":
                 tensor = call.args[0]
         return self._linear(tensor) if dtype_of(tensor) in ("int32", "int64") else None
 
@@ -185,9 +187,8 @@ class TripCounter:
         value = tensor
         while isinstance(value, relax.Var) and not self._is_outer(value):
             value = self._bb.lookup_binding(value)
-        if isinstance(value, relax.Call) and isinstance(value.op, ir.Op):
-            return value.op.name.removeprefix("relax."), list(value.args)
-        return "", []
+        name = operator_name(value)
+        return name, list(value.args) if name else []
 
     def _is_outer(self, value: relax.Expr | Int) -> bool:
         return all(subgraph.is_outer(value) for subgraph in self._subgraphs)

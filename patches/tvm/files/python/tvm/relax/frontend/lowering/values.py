@@ -28,7 +28,7 @@ from tvm import relax, te, tirx, topi
 from . import scalars
 from .builder import Builder
 from .evaluation import LARGEST_SYMBOLIC_TENSOR, Unread, as_objects, evaluate, has_unread
-from .scalars import Condition, Int, Scalar
+from .scalars import Int, Scalar
 
 # Integers that are read at run time saturate here, so that a bound such as INT64_MAX survives
 # the addition of a size.
@@ -205,13 +205,8 @@ def _split_signs(x: te.Tensor) -> te.Tensor:
     return te.compute((2 * count,), part, name="signs")
 
 
-def require(bb: Builder, condition: Condition, message: str) -> None:
-    """Prove a condition, or refuse it now with a ValueError, or check it at run time."""
-    bb.require(condition, message)
-
-
 def require_all(bb: Builder, conditions: relax.Expr, message: str) -> None:
-    """:func:`require` every element of a boolean tensor."""
+    """:meth:`Builder.require` every element of a boolean tensor."""
     conditions = as_tensor(bb, conditions)
     fixed = constant(bb, conditions)
     known = known_scalars(bb, conditions) if fixed is None else [bool(fixed.all())]

@@ -19,13 +19,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from tvm import relax
 
 from . import scalars
 from .builder import Builder
 from .creation import full
+from .numeric import type_limits
 from .padding import Pads, pad
 from .scalars import Int
 from .slicing import Window, take_windows
@@ -38,7 +37,7 @@ Padding = str | Pads
 """
 
 
-class _Axis(NamedTuple):
+class Axis(NamedTuple):
     """One spatial axis: where it is, its size, the window's reach and the padding."""
 
     position: int
@@ -74,14 +73,15 @@ def same_padding(size: Int, reach: Int, stride: int, lower: bool = False) -> tup
     return before, scalars.simplify(reach - 1 - before)
 
 
-def _spatial_axes(
+def spatial_axes(
     shape: list[Int],
     layout: str,
     kernel: Sequence[Int],
     strides: Sequence[int],
     dilations: Sequence[int],
     padding: Padding,
-) -> list[_Axis]:
+) -> list[Axis]:
+    """How a window moves along each spatial axis of a shape."""
     positions = [position for position, name in enumerate(layout) if name not in "NC"]
     lengths = {len(positions), len(kernel), len(strides), len(dilations)}
     if len(shape) != len(layout) or len(lengths) != 1 or not 1 <= len(positions) <= 3:
@@ -103,27 +103,27 @@ def _spatial_axes(
         else:
             pair = padding[index]
         before, after = map(scalars.simplify, pair)
-        axes.append(_Axis(position, size, reach, stride, before, after, most))
+        axes.append(Axis(position, size, reach, stride, before, after, most))
     return axes
 
 
-def _require_room(bb: Builder, axes: list[_Axis]) -> None:
+def require_room(bb: Builder, axes: list[Axis]) -> None:
     """Zero windows are fine; fewer are not."""
     fits = scalars.all_of(*(axis.slack + axis.stride >= 0 for axis in axes))
     bb.require(fits, "the window is larger than the padded input")
 
 
-def _is_plain(axes: list[_Axis]) -> bool:
+def _is_plain(axes: list[Axis]) -> bool:
     """Whether the padding can be an attribute of the Relax operator."""
     amounts = _amounts(axes)
     return scalars.is_static(*amounts) and min(amounts) >= 0
 
 
-def _amounts(axes: list[_Axis]) -> list[Int]:
+def _amounts(axes: list[Axis]) -> list[Int]:
     return [axis.before for axis in axes] + [axis.after for axis in axes]
 
 
-def _padded(bb: Builder, x: relax.Expr, axes: list[_Axis], value: float = 0) -> relax.Expr:
+def padded(bb: Builder, x: relax.Expr, axes: list[Axis], value: float = 0) -> relax.Expr:
     """Constant padding and a slice, unlike run-time padding, are operators that a backend sees."""
     pads, kept = [(0, 0)] * (len(axes) + 2), {}
     for axis in axes:
@@ -162,30 +162,18 @@ def conv(
     kernel_layout = kernel_layout or "OI" + "DHW"[-spatial:]
     strides, dilations = list(strides or [1] * spatial), list(dilations or [1] * spatial)
     kernel = [size for size, name in zip(weight_shape, kernel_layout) if name not in "OI"]
-    axes = _spatial_axes(shape, data_layout, kernel, strides, dilations, padding)
+    axes = spatial_axes(shape, data_layout, kernel, strides, dilations, padding)
     shape[data_layout.index("C")] = scalars.simplify(
         weight_shape[kernel_layout.index("I")] * groups
     )
     x = conform(bb, x, shape, "the input's channels do not fit the weights")
-    _require_room(bb, axes)
+    require_room(bb, axes)
     amounts = _amounts(axes)
     if not _is_plain(axes):
-        x, amounts = _padded(bb, x, axes), [0] * len(amounts)
+        x, amounts = padded(bb, x, axes), [0] * len(amounts)
     op = getattr(relax.op.nn, f"conv{spatial}d")
-    return bb.emit(
-        op(
-            x,
-            weight,
-            strides,
-            amounts,
-            dilations,
-            groups,
-            data_layout,
-            kernel_layout,
-            None,
-            out_dtype,
-        )
-    )
+    layouts = data_layout, kernel_layout
+    return bb.emit(op(x, weight, strides, amounts, dilations, groups, *layouts, None, out_dtype))
 
 
 def pool(
@@ -209,10 +197,10 @@ def pool(
     shape, dtype, spatial = dims(bb, x), dtype_of(x), len(kernel)
     layout = layout or default_layout(spatial)
     strides, dilations = list(strides or [1] * spatial), list(dilations or [1] * spatial)
-    given = _spatial_axes(shape, layout, kernel, strides, dilations, padding)
+    given = spatial_axes(shape, layout, kernel, strides, dilations, padding)
     ceil_mode = ceil_mode and padding not in ("same", "same_lower")
     axes = [_reach_partial_window(axis) for axis in given] if ceil_mode else given
-    _require_room(bb, axes)
+    require_room(bb, axes)
 
     def slide(data: relax.Expr, amounts: list[Int], ceil: bool = False) -> relax.Expr:
         op = getattr(relax.op.nn, f"{kind}_pool{spatial}d")
@@ -225,20 +213,19 @@ def pool(
         return slide(x, _amounts(given), ceil_mode)
     unpadded = [0] * (2 * spatial)
     if kind == "max":
-        lowest = -np.inf if "float" in dtype else np.iinfo(dtype).min
-        return slide(_padded(bb, x, axes, lowest), unpadded)
+        return slide(padded(bb, x, axes, type_limits(dtype)[0]), unpadded)
     # The mean over a padded mask of ones is the share of each window that counts.
     counted = [1] * len(shape)
     for axis in given:
         counted[axis.position] = axis.size + (axis.before + axis.after if count_include_pad else 0)
     beyond = [a._replace(before=0, after=a.after - g.after) for a, g in zip(axes, given)]
-    mask = _padded(bb, full(bb, counted, 1, dtype), beyond if count_include_pad else axes)
-    total, share = slide(_padded(bb, x, axes), unpadded), slide(mask, unpadded)
+    mask = padded(bb, full(bb, counted, 1, dtype), beyond if count_include_pad else axes)
+    total, share = slide(padded(bb, x, axes), unpadded), slide(mask, unpadded)
     sizes = {axis.position: Window(0, dims(bb, total)[axis.position]) for axis in axes}
     return bb.emit(relax.op.divide(total, take_windows(bb, share, sizes)))
 
 
-def _reach_partial_window(axis: _Axis) -> _Axis:
+def _reach_partial_window(axis: Axis) -> Axis:
     """The axis with as much padding after it as ``ceil_mode`` needs."""
     last = scalars.floordiv(axis.slack + (axis.stride - 1), axis.stride)
     last = scalars.select(last * axis.stride >= axis.size + axis.before, last - 1, last)

@@ -80,16 +80,17 @@ def load_weights(model: Model, graph: Block) -> None:
             value = np.asarray(model.weights[node]())
             dtype = "string" if value.dtype.kind in "OS" else value.dtype.name
             node.op, node.attrs = "Const", {"value": value, "dtype": dtype}
-        elif node.op in _VARIABLES or (node.op, node.attrs.get("dtype")) == (
-            "Placeholder",
-            "resource",
-        ):
+        elif node.op in _VARIABLES or _is_handle(node):
             missing.append(node.name)
     if missing:
         raise ValueError(
             f"The graph has variables but no values for them: {list_names(missing)}. Pass the "
             "SavedModel, the checkpoint or the tf.function, or freeze the graph"
         )
+
+
+def _is_handle(node: Node) -> bool:
+    return node.op == "Placeholder" and node.attrs.get("dtype") == "resource"
 
 
 def input_variables(model: Model, graph: Block) -> dict[Node, relax.Var]:

@@ -18,15 +18,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from tvm import relax
 
-import ml_dtypes
-
-from tvm import relax, te
-
-from ..lowering import Builder, Int, conform, constant, dims, ints, scalars
-from ..lowering.reshaping import reshape
+from ..lowering import Builder, Int, conform, constant, ints, scalars
 
 
 def fixed_ints(bb: Builder, tensor: relax.Expr, what: str) -> list[int]:
@@ -53,31 +47,3 @@ def int_pairs(bb: Builder, tensor: relax.Expr, count: int) -> list[tuple[Int, In
     amounts = ints(bb, conform(bb, tensor, [count, 2], "the paddings or crops do not fit"))
     bb.require(scalars.all_of(*(n >= 0 for n in amounts)), "a padding or a crop is negative")
     return list(zip(amounts[::2], amounts[1::2]))
-
-
-def compute(
-    bb: Builder, name: str, shape: Sequence[Int], element: Callable[..., Any], *operands: Any
-) -> relax.Expr:
-    """A tensor whose elements are ``element(index, *operands)``, in TIR scalars.
-
-    Each tensor and symbolic integer that `element` uses must be among the operands.
-    """
-
-    def tensor(sizes: list[Int], *given: Any) -> te.Tensor:
-        def at(*index: Any) -> Any:
-            return element([i.astype("int64") for i in index], *given)
-
-        return te.compute(sizes, at, name=name)
-
-    return bb.emit_te(tensor, [bb.size(size) for size in shape], *operands, primfunc_name_hint=name)
-
-
-def flattened(bb: Builder, x: relax.Expr) -> relax.Expr:
-    """The tensor as a vector."""
-    return reshape(bb, x, [scalars.product(dims(bb, x))])
-
-
-def finite_limits(dtype: str) -> tuple[Any, Any]:
-    """The least and the greatest finite value of a type."""
-    limits = ml_dtypes.finfo(dtype) if "float" in dtype else ml_dtypes.iinfo(dtype)
-    return limits.min, limits.max

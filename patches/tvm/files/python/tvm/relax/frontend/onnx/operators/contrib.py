@@ -19,9 +19,9 @@
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, rank
-from ...lowering.axes import moved_axis
 from ...lowering.broadcasting import elementwise, matmul
 from ...lowering.numeric import like
+from ...lowering.reshaping import moved_axis
 from ..registry import operator
 from .normalization import layer_normalization, rms_normalization
 

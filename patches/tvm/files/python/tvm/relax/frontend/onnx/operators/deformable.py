@@ -23,9 +23,8 @@ from tvm import te, tirx
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, conform, scalars
-from ...lowering.axes import regrouped
 from ...lowering.broadcasting import matmul
-from ...lowering.reshaping import reshape
+from ...lowering.reshaping import regrouped, reshape
 from ...lowering.sampling import grid_sample
 from ..operands import shape_of_rank
 from ..registry import operator

@@ -38,11 +38,11 @@ from ...lowering import (
     sampling,
     scalars,
 )
-from ...lowering.axes import checked_axes, regrouped
+from ...lowering.axes import checked_axes
 from ...lowering.broadcasting import broadcast_to, matmul
 from ...lowering.creation import full, iota
 from ...lowering.numeric import like
-from ...lowering.reshaping import concat, stack
+from ...lowering.reshaping import concat, regrouped, stack
 from ...lowering.resize import Method, Target, resize
 from ...lowering.slicing import select, split_evenly
 from ...lowering.suppression import non_max_suppression

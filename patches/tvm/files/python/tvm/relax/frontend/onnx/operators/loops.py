@@ -23,10 +23,9 @@ import numpy as np
 from tvm.relax import Expr
 
 from ...lowering import Builder, Int, const, from_scalars, integer, rank
-from ...lowering.axes import moved_axis
 from ...lowering.branch import Value
 from ...lowering.loop import loop
-from ...lowering.reshaping import reshape
+from ...lowering.reshaping import moved_axis, reshape
 from ...lowering.slicing import slice_axes
 from ..registry import operator
 from ..translator import Body

@@ -30,11 +30,11 @@ from ...lowering import (
     scalars,
     windows,
 )
-from ...lowering.axes import regrouped
 from ...lowering.broadcasting import stretched
 from ...lowering.creation import full
 from ...lowering.numeric import like, widened
 from ...lowering.one_hot import one_hot
+from ...lowering.reshaping import regrouped
 from ..operands import choice
 from ..protos import dtype_name
 from ..registry import operator

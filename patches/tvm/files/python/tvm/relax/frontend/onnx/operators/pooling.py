@@ -24,10 +24,10 @@ from tvm import te, tirx
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, cast, conform, dims, dtype_of, scalars, windows
-from ...lowering.axes import regrouped
 from ...lowering.creation import full
 from ...lowering.numeric import like
 from ...lowering.padding import pad
+from ...lowering.reshaping import regrouped
 from ...lowering.scattering import scatter_elements
 from ...lowering.slicing import Window, take_windows
 from ...lowering.transposed_conv import full_size

@@ -26,9 +26,9 @@ from tvm import relax, te, tirx
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, cast, dims, dtype_of, from_scalars
-from ...lowering.axes import regrouped
 from ...lowering.kernel import Flat, emit_kernel
 from ...lowering.numeric import like
+from ...lowering.reshaping import regrouped
 from ..protos import dtype_name
 from ..registry import operator
 

@@ -24,9 +24,10 @@ import numpy as np
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, axis_index, cast, dims, dtype_of, from_scalars, scalars
-from ...lowering.axes import among, checked_axes, regrouped, without_axes
+from ...lowering.axes import among, checked_axes, without_axes
 from ...lowering.creation import full
 from ...lowering.numeric import is_float, like, type_limits, widened
+from ...lowering.reshaping import regrouped
 from ..operands import vector
 from ..registry import operator
 

@@ -21,8 +21,8 @@ import functools
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, axis_index, dims, integer, ordering, rank, scalars, selection
-from ...lowering.axes import around_axis, checked_axes, regrouped
-from ...lowering.reshaping import reshape
+from ...lowering.axes import around_axis, checked_axes
+from ...lowering.reshaping import regrouped, reshape
 from ...lowering.slicing import slice_axes
 from ..operands import shape_of_rank
 from ..registry import operator

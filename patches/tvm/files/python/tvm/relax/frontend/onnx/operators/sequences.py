@@ -36,9 +36,9 @@ from ...lowering import (
     slicing,
     tensor_list,
 )
-from ...lowering.axes import moved_axis
 from ...lowering.branch import Value
 from ...lowering.loop import loop
+from ...lowering.reshaping import moved_axis
 from ...lowering.tensor_list import TensorList
 from ..operands import choice, vector
 from ..protos import dtype_name

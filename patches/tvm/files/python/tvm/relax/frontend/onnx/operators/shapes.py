@@ -22,7 +22,8 @@ from typing import Any
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, broadcasting, dims, from_scalars, rank, reshaping, scalars
-from ...lowering.axes import checked_axes, regrouped, with_axes, without_axes
+from ...lowering.axes import checked_axes, with_axes, without_axes
+from ...lowering.reshaping import regrouped
 from ..operands import vector
 from ..registry import operator
 from ..translator import Finished, Rest

@@ -22,10 +22,11 @@ from tvm import te, tirx
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, cast, conform, dims, dtype_of, from_scalars, integer, scalars
-from ...lowering.axes import checked_axes, moved_axis, regrouped
+from ...lowering.axes import checked_axes
 from ...lowering.broadcasting import matmul
 from ...lowering.creation import iota
 from ...lowering.numeric import widened
+from ...lowering.reshaping import moved_axis, regrouped
 from ...lowering.slicing import slice_axes
 from ..operands import shape_of_rank
 from ..registry import operator

@@ -25,7 +25,8 @@ import numpy as np
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, conform, dims, dtype_of, rank
+from ...lowering import Builder, conform, dims, dtype_of, rank, require_all
+from ...lowering.arithmetic import power, remainder
 from ...lowering.broadcasting import broadcast, elementwise
 from ...lowering.clipping import clip
 from ...lowering.numeric import is_float, like
@@ -70,7 +71,6 @@ _PLAIN = {
     "Mod TruncateMod": op.mod,
     "Mul": op.multiply,
     "Neg": op.negative,
-    "Pow": op.power,
     "Rsqrt": op.rsqrt,
     "SelectV2": op.where,
     "Sigmoid": op.sigmoid,
@@ -133,15 +133,14 @@ def _truncate_div(bb: Builder, x: Expr, y: Expr) -> Expr:
     return op.trunc(quotient) if is_float(x) else quotient
 
 
-@operator("FloorMod")
-def _floor_mod(bb: Builder, x: Expr, y: Expr) -> Expr:
-    if not is_float(x):
-        return elementwise(bb, op.floor_mod, x, y)
-    # x - floor(x / y) * y would round; the remainder of a truncating division is exact.
-    x, y = broadcast(bb, x, y)
-    rest, zero = bb.emit(op.mod(x, y)), like(x, 0)
-    is_opposite = op.where(op.less(y, zero), op.greater(rest, zero), op.less(rest, zero))
-    return op.where(is_opposite, op.add(rest, y), rest)
+operator("FloorMod")(remainder)
+
+
+@operator("Pow")
+def _pow(bb: Builder, x: Expr, y: Expr) -> Expr:
+    if not is_float(y):
+        require_all(bb, op.greater_equal(y, like(y, 0)), "an integer has a negative exponent")
+    return power(bb, x, y)
 
 
 def _zero_where_zero(

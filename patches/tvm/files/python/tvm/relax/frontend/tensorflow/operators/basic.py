@@ -29,9 +29,8 @@ from tvm.relax import Expr
 from ... import lowering
 from ...lowering import Builder, dims, dtype_of, ints, scalars
 from ...lowering.broadcasting import broadcast_shapes
-from ...lowering.creation import arange, full
+from ...lowering.creation import arange, compute, full
 from ...lowering.numeric import is_float
-from ..operands import compute
 from ..registry import operator
 
 

@@ -25,8 +25,8 @@ from tvm import te, tirx
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, cast, conform, dims, dtype_of
+from ...lowering.creation import compute
 from ...lowering.numeric import widened
-from ..operands import compute
 from ..registry import operator
 
 

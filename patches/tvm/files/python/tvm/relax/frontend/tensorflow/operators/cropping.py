@@ -24,8 +24,10 @@ from tvm import te, tirx
 from tvm.relax import Expr
 
 from ...lowering import Builder, Int, conform, dims, scalars
+from ...lowering.creation import compute
 from ...lowering.gathering import checked_indices
-from ..operands import compute, finite_limits, int_vector
+from ...lowering.numeric import finite_limits
+from ..operands import int_vector
 from ..registry import operator
 
 

@@ -21,13 +21,12 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from tvm import te, tirx
-from tvm.relax import Expr, op
+from tvm.relax import Expr
 
 from ...lowering import Builder, Int, conform, dims, dtype_of, integer, ints, scalars
-from ...lowering.creation import full, scalar_tensor
-from ...lowering.numeric import like
-from ...lowering.reshaping import reshape
-from ..operands import compute, flattened
+from ...lowering.creation import compute, full, scalar_tensor
+from ...lowering.reshaping import flattened, reshape
+from ...lowering.triangles import triangle
 from ..registry import operator
 
 
@@ -36,13 +35,11 @@ def _band_part(bb: Builder, x: Expr, below: Expr, above: Expr) -> Expr:
     *_, rows, columns = dims(bb, x)
     lower, upper = integer(bb, below), integer(bb, above)
     bb.require(scalars.all_of(lower <= rows, upper <= columns), "the band is wider than the matrix")
-
-    def element(index: list[Int], lower: Int, upper: Int) -> Any:
-        row, column = index
-        return tirx.And(row - column <= lower, column - row <= upper)
-
-    widths = scalars.select(lower < 0, rows, lower), scalars.select(upper < 0, columns, upper)
-    return op.where(compute(bb, "band", [rows, columns], element, *widths), x, like(x, 0))
+    if not bb.proves(lower < 0):
+        x = triangle(bb, x, -scalars.select(lower < 0, rows, lower), upper=True)
+    if not bb.proves(upper < 0):
+        x = triangle(bb, x, scalars.select(upper < 0, columns, upper), upper=False)
+    return x
 
 
 class _Band(NamedTuple):

@@ -18,16 +18,16 @@
 
 from __future__ import annotations
 
-from tvm.relax import Expr, op
+from tvm.relax import Expr
 
-from ...lowering import Builder, cast, rank
+from ...lowering import Builder, cast
 from ...lowering.broadcasting import matmul
+from ...lowering.reshaping import moved_axis
 from ..registry import operator
 
 
 def _transposed(bb: Builder, x: Expr, wanted: bool) -> Expr:
-    *batch, rows, columns = range(rank(bb, x))
-    return bb.emit(op.permute_dims(x, [*batch, columns, rows])) if wanted else x
+    return moved_axis(bb, x, -1, -2) if wanted else x
 
 
 @operator("MatMul")

@@ -23,10 +23,11 @@ from typing import Any
 from tvm import te, tirx
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, Int, axis_index, conform, const, dims, dtype_of, rank
+from ...lowering import Builder, Int, axis_index, conform, const, dims, dtype_of, rank, require_all
+from ...lowering.creation import compute
+from ...lowering.numeric import finite_limits
 from ...lowering.reshaping import reshape
-from ...lowering.values import require_all
-from ..operands import compute, finite_limits, fixed_int
+from ..operands import fixed_int
 from ..registry import operator
 
 

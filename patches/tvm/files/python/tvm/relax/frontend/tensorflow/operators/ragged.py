@@ -41,14 +41,14 @@ from ...lowering.creation import iota
 from ...lowering.gathering import take
 from ...lowering.numeric import like
 from ...lowering.ordering import cumulative
-from ...lowering.reshaping import concat, stack
+from ...lowering.reductions import largest
+from ...lowering.reshaping import concat, flattened, stack
 from ...lowering.scattering import scatter_nd
+from ...lowering.searching import search_sorted
 from ...lowering.selection import compress
 from ...lowering.slicing import narrow, select
-from ..operands import flattened
 from ..registry import operator
 from .segments import segment_sizes
-from .selection import search_sorted
 
 
 def _splits(bb: Builder, lengths: Expr) -> Expr:
@@ -65,7 +65,7 @@ def _bounds(bb: Builder, splits: Expr) -> tuple[Expr, Expr]:
 def _locate(bb: Builder, splits: Expr, positions: Expr) -> tuple[Expr, Expr]:
     """The row of each position, and its place in that row."""
     splits = cast(bb, splits, "int64")
-    rows = bb.emit(op.subtract(search_sorted(bb, splits, positions, True, "int64"), const(1)))
+    rows = bb.emit(op.subtract(search_sorted(bb, splits, positions, right=True), const(1)))
     starts = take(bb, _bounds(bb, splits)[0], rows, negative=False)
     return rows, bb.emit(op.subtract(positions, starts))
 
@@ -112,7 +112,7 @@ def _coordinates(bb: Builder, nested: Sequence[Expr], count: Int) -> tuple[list[
     for splits in reversed(nested):
         positions, places = _locate(bb, splits, positions)
         coordinates.append(places)
-        sizes.append(integer(bb, op.max(concat(bb, [const([0]), _bounds(bb, splits)[1]]))))
+        sizes.append(largest(bb, _bounds(bb, splits)[1]))
     return [positions, *coordinates[::-1]], [dims(bb, nested[0])[0] - 1, *sizes[::-1]]
 
 

@@ -26,12 +26,13 @@ from tvm.relax import Expr, op
 from ...lowering import Builder, Int, conform, dims, integer, known_scalars, scalars
 from ...lowering.broadcasting import elementwise, matmul
 from ...lowering.clipping import clip
+from ...lowering.evaluation import operator_name
 from ...lowering.loop import loop
 from ...lowering.numeric import like
 from ...lowering.padding import pad
-from ...lowering.recurrent import GRU, LSTM, RNN, Gate, run_cell, split_gates
-from ...lowering.reshaping import concat, reshape, stack
-from ...lowering.slicing import narrow, select, split, split_evenly
+from ...lowering.recurrent import GRU, LSTM, RNN, Gate, run_layers, split_gates
+from ...lowering.reshaping import concat, reshape
+from ...lowering.slicing import narrow, split, split_evenly
 from ..graph import Node
 from ..registry import operator
 
@@ -65,8 +66,8 @@ def _cudnn_cells(
 def _are_all(bb: Builder, lengths: Expr, time: Int) -> bool:
     """Whether the lengths are a Fill with the whole time, as Keras writes "no mask"."""
     call = bb.lookup_binding(lengths) if isinstance(lengths, relax.Var) else None
-    is_fill = isinstance(call, relax.Call) and getattr(call.op, "name", "") == "relax.full"
-    known = known_scalars(bb, call.args[1] if call is not None and is_fill else lengths)
+    fill = call.args[1] if call is not None and operator_name(call) == "full" else lengths
+    known = known_scalars(bb, fill)
     return known is not None and all(scalars.same(length, time) for length in known)
 
 
@@ -106,16 +107,9 @@ def _cudnn_rnn(
         lengths = None
 
     widths = [features] * sides + [sides * units] * (count - sides)
-    finals, outputs = [], []
-    for index, cell in enumerate(_cudnn_cells(bb, params, rnn_mode, widths, units)):
-        initial = [select(bb, state, 0, index) for state in states]
-        y, final = run_cell(bb, cell, x, initial, lengths=lengths, reverse=index % sides == 1)
-        finals.append(final)
-        outputs.append(y)
-        if len(outputs) == sides:
-            x, outputs = concat(bb, outputs, 2) if sides > 1 else y, []
-    results = [x, *(stack(bb, layers) for layers in zip(*finals))]
-    return results if time_major else [_swap_batch(bb, result) for result in results]
+    cells = list(_cudnn_cells(bb, params, rnn_mode, widths, units))
+    y, finals = run_layers(bb, cells, x, states, bidirectional=sides > 1, lengths=lengths)
+    return [result if time_major else _swap_batch(bb, result) for result in (y, *finals)]
 
 
 def _affine(bb: Builder, x: Expr, h: Expr, weight: Expr, bias: Expr) -> Expr:

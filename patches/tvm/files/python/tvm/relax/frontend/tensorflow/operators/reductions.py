@@ -21,81 +21,30 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 
-import numpy as np
-
 from tvm.relax import Expr, op
 
-from ... import lowering
-from ...lowering import Builder, axis_index, cast, const, dims, dtype_of, rank, scalars
-from ...lowering.creation import full
-from ...lowering.numeric import is_float, type_limits, widened
-from ..operands import fixed_int, fixed_ints
+from ...lowering import Builder, axis_index, cast, dims, dtype_of, ints, rank
+from ...lowering.numeric import is_float, widened
+from ...lowering.reductions import over_axes, reduce
+from ..graph import Node
+from ..operands import fixed_int
 from ..registry import operator
 
-_Reducer = Callable[[Builder, Expr, list[int], bool], Expr]
+_KINDS = {"Sum": "sum", "Prod": "prod", "Mean": "mean", "Max": "max", "Min": "min"}
+_KINDS |= {"Any": "max", "All": "min"}
 
 
-def _reduction(name: str) -> Callable[[_Reducer], _Reducer]:
-    def register(reducer: _Reducer) -> _Reducer:
-        @operator(name)
-        def translate(bb: Builder, x: Expr, axes: Expr, *, keep_dims: bool) -> Expr:
-            positions = {axis_index(axis, rank(bb, x)) for axis in fixed_ints(bb, axes, "axes")}
-            if not positions and name != "EuclideanNorm":
-                return x
-            return cast(bb, reducer(bb, widened(bb, x), sorted(positions), keep_dims), dtype_of(x))
-
-        return reducer
-
-    return register
+@operator(*_KINDS)
+def _reduce(bb: Builder, x: Expr, axes: Expr, *, node: Node, keep_dims: bool) -> Expr:
+    reducer = functools.partial(reduce, bb, _KINDS[node.op])
+    return cast(bb, over_axes(bb, reducer, widened(bb, x), ints(bb, axes), keep_dims), dtype_of(x))
 
 
-@_reduction("Sum")
-def _sum(bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
-    return op.sum(x, axes, keep) if axes else x
-
-
-@_reduction("Prod")
-def _prod(bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
-    return op.prod(x, axes, keep)
-
-
-@_reduction("Mean")
-def _mean(bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
-    count = scalars.product(dims(bb, x)[axis] for axis in axes)
-    if is_float(x) and not scalars.same(count, 0):
-        return op.mean(x, axes, keep)
-    if is_float(x):
-        return op.multiply(op.sum(x, axes, keep), const(np.nan, dtype_of(x)))
-    total = op.sum(cast(bb, x, "int64"), axes, keep)
-    return op.divide(total, lowering.from_scalars(bb, scalars.maximum(count, 1)))
-
-
-@_reduction("EuclideanNorm")
-def _euclidean_norm(bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
-    total = _sum(bb, op.square(x), axes, keep)
-    return op.sqrt(total if is_float(x) else cast(bb, total, "float64"))
-
-
-def _extreme(largest: bool, bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
-    if any(scalars.same(dims(bb, x)[axis], 0) for axis in axes):
-        shape = dims(bb, op.sum(x, axes, keep))
-        return full(bb, shape, type_limits(dtype_of(x))[not largest], dtype_of(x))
-    return (op.max if largest else op.min)(x, axes, keep)
-
-
-_reduction("Max")(functools.partial(_extreme, True))
-_reduction("Min")(functools.partial(_extreme, False))
-
-
-@_reduction("All")
-def _all(bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
-    return op.greater(_extreme(False, bb, cast(bb, x, "int32"), axes, keep), const(0, "int32"))
-
-
-@_reduction("Any")
-def any_along(bb: Builder, x: Expr, axes: list[int], keep: bool) -> Expr:
-    """Whether some element along the axes is true."""
-    return op.greater(_extreme(True, bb, cast(bb, x, "int32"), axes, keep), const(0, "int32"))
+@operator("EuclideanNorm")
+def _euclidean_norm(bb: Builder, x: Expr, axes: Expr, *, keep_dims: bool) -> Expr:
+    squares = bb.emit(op.square(widened(bb, x)))
+    total = over_axes(bb, functools.partial(reduce, bb, "sum"), squares, ints(bb, axes), keep_dims)
+    return cast(bb, op.sqrt(total if is_float(x) else cast(bb, total, "float64")), dtype_of(x))
 
 
 def _position(

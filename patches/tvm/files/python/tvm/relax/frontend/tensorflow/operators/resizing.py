@@ -37,11 +37,12 @@ from ...lowering import (
     require_all,
     scalars,
 )
+from ...lowering.creation import compute
 from ...lowering.numeric import like
 from ...lowering.reshaping import reshape
 from ...lowering.resize import Method, filter_weight, resize, to_index
 from ...lowering.slicing import select
-from ..operands import compute, int_vector
+from ..operands import int_vector
 from ..registry import operator
 
 # TensorFlow looks its cubic weights up in a table of this size.

@@ -22,15 +22,25 @@ import functools
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, conform, const, dims, dtype_of, integer, ints, rank, scalars
+from ...lowering import (
+    Builder,
+    conform,
+    const,
+    dims,
+    dtype_of,
+    integer,
+    ints,
+    rank,
+    require_all,
+    scalars,
+)
 from ...lowering.broadcasting import broadcast_to
 from ...lowering.creation import full, iota
 from ...lowering.one_hot import one_hot
-from ...lowering.reshaping import concat, reshape
+from ...lowering.reductions import largest
+from ...lowering.reshaping import concat, flattened, reshape
 from ...lowering.scattering import scatter_nd
-from ...lowering.values import require_all
 from ..graph import Node
-from ..operands import flattened
 from ..registry import operator
 from .gathering import refuse_ignoring
 from .slices import apply_indexing, indexing
@@ -87,7 +97,7 @@ def _stitch(bb: Builder, *operands: Expr, N: int) -> Expr:
         data = conform(bb, data, outer + row, "the data do not fit their indices")
         parts.append(reshape(bb, data, [scalars.product(outer), *row]))
     rows, targets = concat(bb, parts), concat(bb, [flattened(bb, x) for x in operands[:N]])
-    count = integer(bb, op.max(concat(bb, [targets, const([-1], "int32")]))) + 1
+    count = largest(bb, targets, -1) + 1
     return scatter_rows(
         bb, full(bb, [count, *dims(bb, rows)[1:]], 0, dtype_of(rows)), targets, rows
     )

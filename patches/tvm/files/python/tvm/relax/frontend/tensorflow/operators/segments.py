@@ -40,10 +40,9 @@ from ...lowering.branch import branch
 from ...lowering.broadcasting import elementwise
 from ...lowering.creation import full, iota
 from ...lowering.gathering import take
-from ...lowering.numeric import like, type_limits, widened
-from ...lowering.reshaping import concat, reshape
+from ...lowering.numeric import finite_limits, like, type_limits, widened
+from ...lowering.reshaping import concat, flattened, reshape
 from ...lowering.slicing import narrow, select
-from ..operands import finite_limits, flattened
 from ..registry import operator
 from .scattering import scatter_rows
 

@@ -18,23 +18,22 @@
 
 from __future__ import annotations
 
-from typing import Any
+import functools
 
-from tvm import tirx
 from tvm.relax import Expr, op
-from tvm.script.ir_builder import tirx as T
 
 from ...lowering import Builder, cast, conform, const, dims, dtype_of, from_scalars, integer
+from ...lowering.axes import along_axis
 from ...lowering.gathering import checked_indices, gather_in_range
-from ...lowering.kernel import Flat, counter, emit_kernel
 from ...lowering.numeric import like
 from ...lowering.ordering import cumulative, topk
+from ...lowering.reductions import reduce
+from ...lowering.searching import search_sorted
 from ...lowering.selection import compress, nonzero, true_positions, unique
 from ...lowering.slicing import select
 from ..graph import Node
-from ..operands import fixed_int, fixed_ints, flattened
+from ..operands import fixed_ints
 from ..registry import operator
-from .reductions import any_along
 
 
 @operator("Where")
@@ -59,7 +58,7 @@ def _partition(bb: Builder, x: Expr, partitions: Expr, *, num_partitions: int) -
 @operator("ListDiff")
 def _list_diff(bb: Builder, x: Expr, unwanted: Expr, *, out_idx: str) -> list[Expr]:
     matches = bb.emit(op.equal(op.expand_dims(x, 1), unwanted))
-    kept = true_positions(bb, op.logical_not(any_along(bb, matches, [1], False)))
+    kept = true_positions(bb, op.logical_not(reduce(bb, "max", matches, [1])))
     return [op.take(x, kept, 0), cast(bb, kept, out_idx)]
 
 
@@ -88,7 +87,7 @@ def _in_top_k(
     chosen = gather_in_range(bb, scores, bb.emit(op.expand_dims(nearest, 1)), 1)
     better = op.sum(op.astype(op.greater(scores, chosen), "int64"), 1)
     is_near_top = op.less(better, cast(bb, const(k) if count is None else count, "int64"))
-    is_spoilt = any_along(bb, bb.emit(op.logical_not(op.isfinite(scores))), [1], False)
+    is_spoilt = reduce(bb, "max", op.logical_not(op.isfinite(scores)), [1])
     is_valid = op.logical_and(op.equal(nearest, targets), op.logical_not(is_spoilt))
     return op.logical_and(is_near_top, is_valid)
 
@@ -97,43 +96,17 @@ def _in_top_k(
 def _cumulative(
     bb: Builder, x: Expr, axis: Expr, *, node: Node, exclusive: bool, reverse: bool
 ) -> Expr:
-    kind, position = "add" if node.op == "Cumsum" else "mul", fixed_int(bb, axis, "axis")
-    return cumulative(bb, x, position, kind, exclusive=exclusive, reverse=reverse)
-
-
-def search_sorted(bb: Builder, table: Expr, x: Expr, after_equals: bool, dtype: str) -> Expr:
-    """Where each element of `x` would go in the sorted row of the table that its row has."""
-
-    def body(rows: Flat, values: Flat, result: Flat) -> None:
-        width = rows.shape[-1]
-        low, high = counter(), counter()
-        with T.serial(0, values.size()) as position:
-            low[0], high[0] = tirx.const(0, "int64"), width
-            start = position // tirx.max(values.size(len(rows.shape) - 1), 1) * width
-            with T.While(low[0] < high[0]):
-                middle = (low[0] + high[0]) // 2
-                entry, value = rows[start + middle], values[position]
-                is_before: Any = value < entry if after_equals else tirx.Not(entry < value)
-                with T.If(is_before):
-                    with T.Then():
-                        high[0] = middle
-                    with T.Else():
-                        low[0] = middle + 1
-            result[position] = low[0].astype(dtype)
-
-    return emit_kernel(bb, "search_sorted", body, [table, x], dims(bb, x), dtype)
+    kind = "add" if node.op == "Cumsum" else "mul"
+    scan = functools.partial(cumulative, bb, op=kind, exclusive=exclusive, reverse=reverse)
+    return along_axis(bb, scan, x, integer(bb, axis))
 
 
 @operator("LowerBound", "UpperBound")
 def _bound(bb: Builder, table: Expr, x: Expr, *, node: Node, out_type: str) -> Expr:
-    x = conform(bb, x, [dims(bb, table)[0], dims(bb, x)[1]], "the values have other rows")
     return search_sorted(bb, table, x, node.op == "UpperBound", out_type)
 
 
 @operator("Bucketize")
 def _bucketize(bb: Builder, x: Expr, *, boundaries: list[float]) -> Expr:
     dtype = "float64" if dtype_of(x) == "float64" else "float32"
-    found = search_sorted(
-        bb, const(boundaries, dtype), flattened(bb, cast(bb, x, dtype)), True, "int32"
-    )
-    return op.reshape(found, dims(bb, x))
+    return search_sorted(bb, const(boundaries, dtype), cast(bb, x, dtype), True, "int32")

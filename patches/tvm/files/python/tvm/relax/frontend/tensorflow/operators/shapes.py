@@ -20,14 +20,22 @@ from __future__ import annotations
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, axis_index, dims, ints, rank, scalars
+from ...lowering import (
+    Builder,
+    axis_index,
+    conform,
+    dims,
+    integer,
+    ints,
+    rank,
+    scalars,
+)
+from ...lowering.axes import insert_axes
 from ...lowering.broadcasting import broadcast_to
-from ...lowering.creation import iota
-from ...lowering.gathering import take
 from ...lowering.padding import pad
-from ...lowering.reshaping import concat, reshape, squeeze, stack, tile
+from ...lowering.rearrange import roll
+from ...lowering.reshaping import concat, permuted, reshape, squeeze, stack, tile
 from ...lowering.slicing import select, slice_axes, split, split_evenly
-from ...lowering.values import conform, from_scalars
 from ..operands import fixed_int, fixed_ints, int_pairs, int_vector
 from ..registry import operator
 
@@ -39,7 +47,7 @@ def _reshape(bb: Builder, x: Expr, shape: Expr) -> Expr:
 
 @operator("ExpandDims")
 def _expand_dims(bb: Builder, x: Expr, axis: Expr) -> Expr:
-    return op.expand_dims(x, axis_index(fixed_int(bb, axis, "axis"), rank(bb, x) + 1))
+    return insert_axes(bb, x, [integer(bb, axis)])
 
 
 @operator("Squeeze")
@@ -50,7 +58,7 @@ def _squeeze(bb: Builder, x: Expr, *, squeeze_dims: list[int]) -> Expr:
 @operator("Transpose", "ConjugateTranspose")
 def _transpose(bb: Builder, x: Expr, order: Expr) -> Expr:
     axes = [axis_index(axis, rank(bb, x)) for axis in fixed_ints(bb, order, "permutation")]
-    return x if axes == list(range(rank(bb, x))) else op.permute_dims(x, axes)
+    return permuted(bb, x, axes)
 
 
 @operator("BroadcastTo")
@@ -134,13 +142,5 @@ def _reverse(bb: Builder, x: Expr, flags: Expr) -> Expr:
 @operator("Roll")
 def _roll(bb: Builder, x: Expr, shifts: Expr, axes: Expr) -> Expr:
     for shift, axis in zip(ints(bb, shifts), fixed_ints(bb, axes, "axes"), strict=True):
-        size = dims(bb, x)[axis_index(axis, rank(bb, x))]
-        moved = op.subtract(iota(bb, size), from_scalars(bb, shift))
-        x = take(
-            bb,
-            x,
-            op.floor_mod(moved, from_scalars(bb, scalars.maximum(size, 1))),
-            axis,
-            negative=False,
-        )
+        x = roll(bb, x, shift, axis)
     return x

@@ -59,10 +59,8 @@ def _to_dense(bb: Builder, indices: Expr, shape: Expr, values: Expr, default: Ex
     if rank(bb, indices) < 2:
         indices = reshape(bb, indices, [scalars.product(dims(bb, indices)), 1])
     sizes = ints(bb, shape)
-    indices, values = (
-        _coordinates(bb, indices, len(sizes)),
-        broadcast_to(bb, values, dims(bb, indices)[:1]),
-    )
+    indices = _coordinates(bb, indices, len(sizes))
+    values = broadcast_to(bb, values, dims(bb, indices)[:1])
     return scatter_nd(bb, full(bb, sizes, default), indices, values, negative=False)
 
 

@@ -14,7 +14,7 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Fourier transforms of real signals, as in a spectrogram.
+"""Fourier transforms, as in a spectrogram.
 
 TVM has no complex tensors. A spectrum is a pair of real ones, which only these operators take.
 """
@@ -23,19 +23,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, const, dims, dtype_of, scalars
-from ...lowering.broadcasting import broadcast, matmul
-from ...lowering.padding import pad
-from ...lowering.slicing import narrow
-from ..operands import fixed_int
+from ...lowering import Builder, dims, integer
+from ...lowering.broadcasting import broadcast
+from ...lowering.fourier import transform
+from ...lowering.reshaping import stack
+from ...lowering.slicing import select
+from ..graph import Node
 from ..registry import operator
-
-# A transform is a product with a matrix, whose size is the square of this.
-_LONGEST_TRANSFORM = 4096
 
 
 class _Complex(NamedTuple):
@@ -43,39 +39,25 @@ class _Complex(NamedTuple):
     imaginary: Expr
 
 
-def _basis(bb: Builder, fft_length: Expr) -> np.ndarray:
-    """The spectrum of an impulse at each time, as ``[time, frequency]``."""
-    length = fixed_int(bb, fft_length, "length")
-    if not 1 <= length <= _LONGEST_TRANSFORM:
-        raise ValueError(f"its length is {length}, but must be from 1 to {_LONGEST_TRANSFORM}")
-    return np.fft.rfft(np.eye(length))
-
-
-def _times(bb: Builder, x: Expr, matrix: np.ndarray) -> Expr:
-    """The product with a matrix, to whose rows the last axis is cut or padded."""
-    *outer, size = dims(bb, x)
-    if scalars.is_static(size) and size < len(matrix):
-        matrix = matrix[:size]
-    elif bb.proves(size >= len(matrix)):
-        x = narrow(bb, x, -1, 0, len(matrix))
-    else:
-        x = pad(bb, x, [(0, 0)] * len(outer) + [(0, len(matrix) - size)])
-    return matmul(bb, x, const(np.ascontiguousarray(matrix), dtype_of(x)))
+def _parts(bb: Builder, x: Expr) -> list[_Complex]:
+    return [_Complex(*(select(bb, x, -1, part) for part in range(2)))]
 
 
 @operator("RFFT")
-def _rfft(bb: Builder, x: Expr, fft_length: Expr) -> list[_Complex]:
-    basis = _basis(bb, fft_length)
-    return [_Complex(_times(bb, x, basis.real), _times(bb, x, basis.imag))]
+def _rfft(bb: Builder, x: Expr, length: Expr) -> list[_Complex]:
+    return _parts(bb, transform(bb, op.expand_dims(x, -1), integer(bb, length), onesided=True))
 
 
 @operator("IRFFT")
-def _irfft(bb: Builder, x: _Complex, fft_length: Expr) -> Expr:
-    basis = _basis(bb, fft_length)
-    # Each frequency but the lowest and, for an even length, the highest has a mirror image.
-    basis[:, 1 : (len(basis) + 1) // 2] *= 2
-    inverse = basis.T / len(basis)
-    return op.add(_times(bb, x.real, inverse.real), _times(bb, x.imaginary, inverse.imag))
+def _irfft(bb: Builder, x: _Complex, length: Expr) -> Expr:
+    signal = transform(bb, stack(bb, x, -1), integer(bb, length), inverse=True, onesided=True)
+    return op.squeeze(signal, -1)
+
+
+@operator("FFT", "IFFT")
+def _fft(bb: Builder, x: _Complex, *, node: Node) -> list[_Complex]:
+    length = dims(bb, x.real)[-1]
+    return _parts(bb, transform(bb, stack(bb, x, -1), length, inverse=node.op == "IFFT"))
 
 
 @operator("Complex", takes_complex=True)

@@ -18,11 +18,11 @@
 
 from __future__ import annotations
 
-from tvm.relax import Expr, op
+from tvm.relax import Expr
 
 from ...lowering import Builder, conform, dims, ints, scalars
 from ...lowering.padding import Pads
-from ...lowering.reshaping import reshape
+from ...lowering.reshaping import permuted, reshape
 from ...lowering.transposed_conv import conv_transpose, full_size
 from ...lowering.windows import default_layout
 from ..graph import Node
@@ -31,7 +31,7 @@ from .convolution import padding_of, spatial, spatial_steps
 
 
 def _relayout(bb: Builder, x: Expr, old: str, new: str) -> Expr:
-    return x if old == new else bb.emit(op.permute_dims(x, [old.index(axis) for axis in new]))
+    return permuted(bb, x, [old.index(axis) for axis in new])
 
 
 @operator("Conv2DBackpropInput", "Conv3DBackpropInputV2", "DepthwiseConv2dNativeBackpropInput")
