@@ -30,7 +30,7 @@ def centered_product(bb, a, zero, b):
     return op.matmul(op.subtract(a, zero), b)
 
 
-@pytest.mark.parametrize("depth", [1, 257, 258, 259, 1200])
+@pytest.mark.parametrize("depth", [1, 513, 514, 515, 1200])
 def test_sums_beyond_float32_are_exact(depth):
     signatures = (["n", depth], "uint8"), ([], "uint8"), ([depth, 5], "int8")
     assert "matmul" not in operators(centered_product, *signatures)

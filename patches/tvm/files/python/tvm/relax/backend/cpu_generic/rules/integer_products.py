@@ -19,16 +19,18 @@
 import functools
 import math
 
+import numpy as np
+
 from tvm import ir, relax
 from tvm.relax import op
 
+from .. import elementwise
 from ..contraction import as_float32
 from ..graph import Graph, element_type, operator_name, same_size, shape_of
 from ..rewriting import Stage, rule
 
 # Float32 holds each integer up to this.
 _EXACT = 2**24
-_UNBOUNDED = 2**64
 _SHORTEST_PART = 64
 _MOST_PARTS = 64
 
@@ -39,11 +41,11 @@ def _integer_matmul(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr |
     a, b = call.args
     if element_type(var) not in ("int32", "int64") or b.ty.ndim < 2:
         return None
-    depth, largest = shape_of(b)[-2], _bound(graph, a) * _bound(graph, b)
+    depth = shape_of(b)[-2]
     if not isinstance(depth, int) or not same_size(depth, shape_of(a)[-1]) or not depth:
         return None
-    longest = _EXACT // max(largest, 1)
-    if not largest or longest < _SHORTEST_PART or depth > longest * _MOST_PARTS:
+    longest = _EXACT // math.prod(max(1, *map(abs, _range(graph, x))) for x in call.args)
+    if longest < _SHORTEST_PART or depth > longest * _MOST_PARTS:
         return None
     length = math.ceil(depth / math.ceil(depth / longest))
 
@@ -59,16 +61,19 @@ def _integer_matmul(graph: Graph, var: relax.Var, call: ir.Call) -> relax.Expr |
     return functools.reduce(op.add, sums)
 
 
-def _bound(graph: Graph, x: relax.Expr, steps: int = 4) -> int:
-    """The largest magnitude that an element can have, from the few `steps` that led to it."""
-    if element_type(x) not in ("uint8", "int8", "int16", "int32", "int64"):
-        return _UNBOUNDED
+def _range(graph: Graph, x: relax.Expr, steps: int = 4) -> tuple[int, int]:
+    """The least and the most that an element can be, from its type or a few `steps` before it."""
+    if element_type(x) not in elementwise.INTEGERS:
+        return -(2**64), 2**64
     if (values := graph.constant(x)) is not None:
-        return max(-int(values.min(initial=0)), int(values.max(initial=0)))
-    if element_type(x) in ("int8", "uint8"):
-        return 128 if element_type(x) == "int8" else 255
-    call = graph.call(x, "add", "astype", "permute_dims", "reshape", "subtract")
-    if call is None or not steps:
-        return _UNBOUNDED
-    operands = call.args if operator_name(call) in ("add", "subtract") else call.args[:1]
-    return sum(_bound(graph, operand, steps - 1) for operand in operands)
+        return int(values.min(initial=0)), int(values.max(initial=0))
+    limits = np.iinfo(element_type(x))
+    call = graph.call(x, "astype", "permute_dims", "reshape", "subtract")
+    if call is not None and steps:
+        low, high = _range(graph, call.args[0], steps - 1)
+        if operator_name(call) == "subtract":
+            least, most = _range(graph, call.args[1], steps - 1)
+            low, high = low - most, high - least
+        if limits.min <= low and high <= limits.max:
+            return low, high
+    return limits.min, limits.max
