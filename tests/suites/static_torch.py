@@ -147,6 +147,7 @@ INDEXING: Bodies = {
     "masked_scatter": lambda x, y, mask: x.masked_scatter(mask, y.flatten()),
     "one_hot": lambda index: F.one_hot(index, 5),
     "bucketize": lambda x: torch.bucketize(x, torch.tensor([-1.0, 0.0, 0.5])),
+    "bucketize_int": lambda n: torch.bucketize(n, torch.tensor([1, 2])),
 }
 REDUCTIONS: Bodies = {
     "sum": lambda x: x.sum((1, 2)),
@@ -202,6 +203,7 @@ LAYERS: Bodies = {
     "attention": lambda x, y: F.scaled_dot_product_attention(x, y, y),
     "attention_causal": lambda x, y: F.scaled_dot_product_attention(x, y, y, is_causal=True),
     "attention_masked": lambda x, y: F.scaled_dot_product_attention(x, y, y, x),
+    "attention_matrix": lambda matrix: F.scaled_dot_product_attention(matrix, matrix, matrix),
     "linear": nn.Linear(6, 3),
     "linear_unbiased": nn.Linear(6, 3, bias=False),
     "conv1d": nn.Sequential(nn.Flatten(2), nn.Conv1d(4, 3, 3)),
@@ -232,6 +234,7 @@ LAYERS: Bodies = {
     "bicubic": lambda x: F.interpolate(x, (9, 9), mode="bicubic"),
     "trilinear": lambda volume: F.interpolate(volume, scale_factor=2.0, mode="trilinear"),
     "grid_sample": lambda x, y: F.grid_sample(x, y.narrow(3, 0, 2), align_corners=True),
+    "affine_grid": lambda cube: F.affine_grid(cube[:, :2, :3], [2, 1, 4, 5], align_corners=True),
     "pixel_shuffle": nn.PixelShuffle(2),
 }
 BODIES = UNARY | BINARY | SHAPES | INDEXING | REDUCTIONS | CREATION | LAYERS
@@ -271,7 +274,7 @@ def load_cases() -> Iterator[Case]:
             weight.copy_(torch.tensor(np.random.default_rng(seed).standard_normal(weight.shape)))
         result = net(*map(torch.tensor, inputs))
         expected = [part.numpy() for part in (result if isinstance(result, tuple) else [result])]
-        for route in ("export", "fx"):
+        for route in ("export", "undecomposed", "fx"):
             yield Case(f"{route}_{name}", net, inputs, expected, 1e-3, 1e-4)
 
 
@@ -282,4 +285,4 @@ def import_case(case: Case) -> Any:
         info = [(x.shape, x.dtype.name) for x in case.inputs]
         return from_fx(torch.fx.symbolic_trace(case.model), info)
     program = torch.export.export(case.model, tuple(map(torch.tensor, case.inputs)))
-    return from_exported_program(program, unwrap_unit_return_tuple=True)
+    return from_exported_program(program, run_ep_decomposition=case.name.startswith("export_"))

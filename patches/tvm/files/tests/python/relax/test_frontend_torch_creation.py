@@ -43,5 +43,12 @@ def test_noise_is_refused(importer):
         load(importer, lambda x: x + torch.randn_like(x), [noise(3)])
 
 
+def test_windows(importer):
+    def windows(x):
+        return torch.hamming_window(x.size(0)), torch.hann_window(x.size(0), periodic=False)
+
+    check(importer, windows, [noise(6)])
+
+
 if __name__ == "__main__":
     tvm.testing.main()

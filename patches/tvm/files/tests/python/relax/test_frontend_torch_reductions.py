@@ -65,5 +65,12 @@ def test_the_largest_of_nothing(importer):
         run(noise(0))
 
 
+def test_nan_is_in_the_last_bucket(importer):
+    def buckets(x, y):
+        return torch.bucketize(x.sqrt(), y.sort().values, right=True)
+
+    check(importer, buckets, [noise(7), noise(4)], [noise(9), noise(0)])
+
+
 if __name__ == "__main__":
     tvm.testing.main()

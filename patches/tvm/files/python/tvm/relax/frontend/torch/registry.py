@@ -32,8 +32,7 @@ from ..lowering.packages import import_modules
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_LIBRARIES = ("torch", "torchvision", "_operator", "math", "builtins")
-_NAMESPACES = ("aten", "torchvision")
+_LIBRARIES = ("torch", "_operator", "math", "builtins")
 _PYTHON_WRAPPERS = ("torch.nn.functional", "torch.functional")
 _AUGMENTED = {
     spelling: name
@@ -123,7 +122,7 @@ def name_of(target: Any) -> str:
         return target
     if isinstance(target, torch._ops.OpOverload | torch._ops.OpOverloadPacket):
         namespace, name = str(target).split(".")[:2]
-        return name if namespace in _NAMESPACES else f"{namespace}.{name}"
+        return name if namespace == "aten" else f"{namespace}.{name}"
     if isinstance(target, torch.nn.Module):
         target = type(target)
     module = getattr(target, "__module__", None) or "torch"

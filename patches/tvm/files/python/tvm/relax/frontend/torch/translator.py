@@ -22,6 +22,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
+import tvm_ffi
 from torch import fx
 
 import tvm
@@ -157,6 +158,17 @@ class GraphTranslator:
         output = expression(read(result))
         is_unit = isinstance(output, relax.Tuple) and len(output.fields) == 1
         return output.fields[0] if is_unit and unwrap_unit_tuple else output
+
+    def regathered(self, output: relax.Expr) -> relax.Expr:
+        """The tuple that one operator gave, if the output is just its members."""
+        fields = output.fields if isinstance(output, relax.Tuple) else []
+        items = [self.block_builder.lookup_binding(x) for x in fields if isinstance(x, relax.Var)]
+        if not items or not isinstance(items[0], relax.TupleGetItem):
+            return output
+        whole = items[0].tuple_value
+        members = [relax.TupleGetItem(whole, index) for index in range(len(whole.ty.fields))]
+        is_whole = len(items) == len(fields) and tvm_ffi.structural_equal(items, members)
+        return whole if is_whole else output
 
     def emit_outputs(self, output: relax.Expr, bind_tuple: bool) -> Any:
         """End the dataflow block, and return what the function is to return."""

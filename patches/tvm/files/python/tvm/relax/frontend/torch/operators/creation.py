@@ -134,6 +134,25 @@ def _linspace(bb: Builder, start: Any, end: Any, steps: Any, dtype: Any = None) 
     return fold(bb, cast(bb, values, dtype_name(dtype)))
 
 
+@converts("hamming_window")
+def _hamming_window(
+    bb: Builder,
+    window_length: int,
+    periodic: bool = True,
+    alpha: float = 0.54,
+    beta: float = 0.46,
+    dtype: Any = None,
+) -> Tensor:
+    return op.hamming_window(window_length, periodic, alpha, beta, dtype_name(dtype))
+
+
+@converts("hann_window")
+def _hann_window(
+    bb: Builder, window_length: int, periodic: bool = True, dtype: Any = None
+) -> Tensor:
+    return _hamming_window(bb, window_length, periodic, 0.5, 0.5, dtype)
+
+
 def _diagonals(bb: Builder, rows: Int, columns: Int) -> Tensor:
     """For each element of a matrix, how far it is above the main diagonal."""
     return bb.emit(

@@ -89,6 +89,9 @@ def _dropout(bb: Builder, input: Tensor, p: float = 0.5, train: bool = False) ->
     return input
 
 
+converts("torchvision.ops.stochastic_depth.stochastic_depth", view=True)(_same)
+
+
 @converts("native_dropout")
 def _native_dropout(bb: Builder, input: Tensor, p: float, train: bool | None) -> tuple[Tensor, ...]:
     return input, relax.op.ones(dims(bb, input), "bool")

@@ -35,6 +35,7 @@ from ..operands import (
     is_tensor,
     promote,
     to_int,
+    to_tensor,
 )
 from ..registry import converts
 from .arithmetic import combine
@@ -123,10 +124,10 @@ _register_extreme("min", op.min, op.argmin, op.minimum)
 def _any(bb: Builder, input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
     flags = cast(bb, input, "bool")
     if dim not in ([], ()):
-        # The greatest of no int8 values is negative, which must not count as true.
-        flags = op.greater(
-            _reduce(bb, op.max, cast(bb, flags, "int8"), dim, keepdim, 0), const(0, "int8")
-        )
+        largest = _reduce(bb, op.max, cast(bb, flags, "int8"), dim, keepdim, 0)
+        if not bb.proves(_count(bb, input, dim) > 0):  # The largest of nothing is negative.
+            largest = op.maximum(largest, const(0, "int8"))
+        flags = cast(bb, largest, "bool")
     return cast(bb, flags, "uint8" if dtype_of(input) == "uint8" else "bool")
 
 
@@ -275,6 +276,18 @@ def _searchsorted(
     beyond = op.greater if right or side == "right" else op.greater_equal
     is_before = op.logical_not(elementwise(bb, beyond, edges, op.expand_dims(x, -1)))
     return _sum(bb, bb.emit(is_before), -1, dtype="int32" if out_int32 else "int64")
+
+
+@converts("bucketize")
+def _bucketize(
+    bb: Builder, input: Any, boundaries: Tensor, out_int32: bool = False, right: bool = False
+) -> Tensor:
+    x, edges = promote(bb, input, boundaries)
+    buckets = bb.emit(op.bucketize(x, edges, out_int32, right))
+    if not is_float(x):
+        return buckets
+    last = to_tensor(bb, dims(bb, edges)[0], dtype_of(buckets))
+    return op.where(op.isnan(x), last, buckets)
 
 
 @converts("equal")

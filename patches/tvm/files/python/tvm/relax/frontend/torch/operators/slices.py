@@ -137,9 +137,10 @@ def _split(
 def _chunk(bb: Builder, input: Tensor, chunks: int, dim: int = 0) -> list[Tensor]:
     size = dims(bb, input)[axis_of(input, dim)]
     each = scalars.ceildiv(size, chunks)
-    return _split_into(
-        bb, input, dim, each, scalars.select(size > 0, scalars.ceildiv(size, each), chunks)
-    )
+    if bb.proves(scalars.equal(each * chunks, size)):
+        return slicing.split_evenly(bb, input, dim, chunks)
+    count = scalars.select(size > 0, scalars.ceildiv(size, each), chunks)
+    return _split_into(bb, input, dim, each, count)
 
 
 def _split_into(bb: Builder, x: Tensor, dim: int, each: Int, parts: Int) -> list[Tensor]:
