@@ -13,6 +13,7 @@ class GruLoopTests(RnnLoopTestBase):
     @parameterized.expand(
         [
             ({},),
+            ({"dropout": 0.5, "recurrent_dropout": 0.5},),
             ({"reset_after": False, "use_bias": False, "go_backwards": True},),
             ({"recurrent_activation": "hard_sigmoid", "return_sequences": True},),
         ]

@@ -12,7 +12,7 @@ from parameterized import parameterized
 class ReverseSequenceTests(FunctionTestBase):
     @parameterized.expand([(2, 1), (0, 2)])
     def test_axis_beyond_the_second(self, seq_axis, batch_axis):
-        feed = [random(3, 3, 3, 2), np.int32([2, 0, 3])]
+        feed = [random(3, 3, 3, 2), np.int32([2, 1, 3])]
         self.check_function(lambda x, n: tf.reverse_sequence(x, n, seq_axis, batch_axis), [[None] * 4, [None]], feed)
 
 

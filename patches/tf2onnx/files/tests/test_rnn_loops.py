@@ -61,7 +61,7 @@ class LstmLoopTests(RnnLoopTestBase):
         [
             ({"recurrent_activation": "hard_sigmoid", "activation": "relu"},),
             ({"recurrent_activation": lambda z: tf.clip_by_value(z * 0.3 + 0.4, 0.0, 1.0)},),
-            ({"recurrent_dropout": 0.5, "return_sequences": True},),
+            ({"dropout": 0.5, "recurrent_dropout": 0.5, "return_sequences": True},),
         ]
     )
     def test_keras_layer(self, options):
@@ -78,6 +78,10 @@ class LstmLoopTests(RnnLoopTestBase):
         shapes = [[None, None, 3], [None, None], [None, 4]]
         model = self.check_function(lambda x, mask, h: layer(x, mask=mask, initial_state=[h, -h]), shapes, feed)
         self.assertIn("LSTM", op_types(model))
+
+    def test_dropout_with_a_known_batch_size(self):
+        layer = with_random_weights(layers.LSTM(4, recurrent_dropout=0.5))
+        self.assert_ops(self.check_function(layer, [[2, 5, 3]], [random(2, 5, 3)]), "LSTM")
 
     def test_float64_stays_a_loop(self):
         layer = with_random_weights(layers.LSTM(4, dtype="float64", return_sequences=True), np.float64)

@@ -59,7 +59,20 @@ class CellMatcher(ABC):
         """The cells whose output is `new_h`."""
 
     def _source(self, tensor: str) -> str:
+        """The tensor that `tensor` is a copy of. For inference, Keras 2 writes dropout as x * ones_like(x)."""
+        node = self.loop.producer(tensor)
+        if node.type == "Mul" and self._is_ones_like(node.input[1], node.input[0]):
+            return self._source(node.input[0])
         return tf_nodes.source(self.loop.body, tensor)
+
+    def _is_ones_like(self, ones: str, tensor: str) -> bool:
+        node = self.loop.producer(ones)
+        if (value := self._weight(ones)) is not None:
+            return list(value.shape) == self.loop.body.get_shape(tensor) and bool((value == 1).all())
+        if node.type == "Fill" and self.loop.constant(node.input[1]) == 1:
+            node = self.loop.producer(node.input[0])
+            return node.type == "Shape" and self._source(node.input[0]) == self._source(tensor)
+        return node.type == "OnesLike" and self._source(node.input[0]) == self._source(tensor)
 
     def _operands(self, tensor: str, *op_types: str) -> list[tuple[str, str]]:
         """The operands of a commutative operator in both orders, or nothing if `tensor` comes from another."""
@@ -114,19 +127,31 @@ class CellMatcher(ABC):
             if (value := self._scalar(factor)) is not None and (affine := self._affine(operand)):
                 return _scale(affine, value)
         if part := self._split_part(tensor):
-            return self._columns(node.input[1], part)
+            return self._columns(*part)
         index = tf_nodes.numpy_index(node)
         if index and len(index) == 2 and index[0] in (..., slice(None, None, 1)) and isinstance(index[1], slice):
             return self._columns(node.input[0], lambda width: index[1])
         return None
 
-    def _split_part(self, tensor: str) -> Callable[[int], slice] | None:
-        """If `tensor` comes from a Split of columns: its own, given the width of the whole."""
+    def _split_part(self, tensor: str) -> tuple[str, Callable[[int], slice]] | None:
+        """If `tensor` comes from a split of columns: the whole, and its own columns given the width of that."""
         node = self.loop.producer(tensor)
-        if node.type != "Split" or self.loop.constant(node.input[0]) not in (1, -1):
+        if node.type == "Split":
+            (axis, whole), sizes = node.input, [-1] * len(node.output)
+        elif node.type == "SplitV":
+            (whole, _, axis), sizes = node.input, self.loop.constant(node.input[1])
+        else:
             return None
-        port, count = node.output.index(tensor), len(node.output)
-        return lambda width: slice(width // count * port, width // count * (port + 1))
+        if sizes is None or self.loop.constant(axis) not in (1, -1):
+            return None
+
+        def select(width: int) -> slice:
+            share = (width - sum(size for size in sizes if size >= 0)) // max(sizes.count(-1), 1)
+            bounds = np.cumsum([0] + [share if size < 0 else size for size in sizes])
+            port = node.output.index(self._source(tensor))
+            return slice(bounds[port], bounds[port + 1])
+
+        return whole, select
 
     def _matrix_product(self, tensor: str) -> Affine | None:
         node = self.loop.producer(tensor)
@@ -167,8 +192,8 @@ class CellMatcher(ABC):
         node = self.loop.producer(tensor)
         if node.type in ACTIVATIONS and (argument := self._affine(node.input[0])):
             return Gate(node.type, argument)
-        if (part := self._split_part(tensor)) and (whole := self.loop.producer(node.input[1])).type in ACTIVATIONS:
-            return Gate(whole.type, argument) if (argument := self._columns(whole.input[0], part)) else None
+        if (part := self._split_part(tensor)) and (whole := self.loop.producer(part[0])).type in ACTIVATIONS:
+            return Gate(whole.type, argument) if (argument := self._columns(whole.input[0], part[1])) else None
         if argument := self._clipped(tensor):
             # ONNX's default is clip(0.2 x + 0.5, 0, 1). Any other slope and offset go into the weights.
             return Gate("HardSigmoid", _scale(_add(argument, {None: np.array([-0.5])}), 5))
