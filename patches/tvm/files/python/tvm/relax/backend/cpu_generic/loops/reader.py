@@ -34,9 +34,9 @@ from tvm.relax.frontend.lowering import scalars
 
 from .. import elementwise
 from ..builder import Int, int64
+from ..decompositions import decompose
 from ..graph import element_type, has_shapes, operator_name, reduced_axes, shape_of
 from .cell import Load, Map, Node, Place, Product, Reduction, Scalar, Unsupported
-from .decompositions import decompose
 from .scope import Scope, has_shape, substitute
 from .views import Element, Index, broadcast_index, flatten, source_of
 
@@ -186,7 +186,7 @@ class Reader:
         if name in _COMBINATIONS:
             return self._reduce(call, index)
         if tensor not in self._decomposed:
-            parts = decompose(call, self._scope.define)
+            parts = _mean(call) if name == "mean" else decompose(self._scope.define, call)
             self._decomposed[tensor] = None if parts is None else self._scope.define(parts)
         if self._decomposed[tensor] is None:
             raise Unsupported(f"{name} is not computed by rows")
@@ -290,3 +290,13 @@ def _only_value(tensor: ir.GenericConst) -> float | None:
     elements = tensor.value.numpy().ravel()
     is_uniform = elements.size and elements.tobytes() == elements[:1].tobytes() * elements.size
     return elements[0].item() if is_uniform else None
+
+
+def _mean(call: ir.Call) -> relax.Expr | None:
+    x, dtype = call.args[0], element_type(call)
+    if dtype not in ("float32", "float64"):
+        return None
+    count = scalars.product(shape_of(x)[axis] for axis in reduced_axes(call))
+    size = relax.op.reshape(relax.op.shape_to_tensor(relax.ShapeExpr([count])), [])
+    total = relax.op.sum(x, call.attrs.axis, call.attrs.keepdims)
+    return relax.op.divide(total, relax.op.astype(size, dtype))
