@@ -29,7 +29,6 @@ from tvm.relax.frontend.onnx.testing import build, check, noise, parse
     "body, operands",
     [
         ("y = Reshape(x, s)", [[3, -1], [0, 6], [-1, 1]]),
-        ("y = Unsqueeze(x, s)", [[0, 1], [-1, 2], [4, 0]]),
         ("y = Expand(x, s)", [[1, 1], [4, 1], [1, 6]]),
     ],
 )
@@ -47,18 +46,6 @@ def test_shape_arithmetic_keeps_the_dims():
     main = from_onnx(model, keep_params_in_input=True)["main"]
     assert main.ret_ty.shape[0].same_as(main.params[0].ty.shape[0])
     check(model, [noise(2, 3, 4)], [noise(1, 5, 4)], keep_params_in_input=True)
-
-
-def test_squeeze_without_axes_follows_the_sizes():
-    model = parse("(float[N, 1, M] x) => (float[] y) { t = Squeeze(x) y = Transpose(t) }")
-    check(model, [noise(2, 1, 3)], [noise(1, 1, 3)], [noise(1, 1, 1)])
-
-
-def test_squeeze_of_run_time_axes():
-    model = parse("(float[N, M, 3] x, int64[1] a) => (float[] y) { y = Squeeze(x, a) }")
-    run = check(model, [noise(1, 2, 3), [0]], [noise(4, 1, 3), [-2]])
-    with pytest.raises(ValueError, match="size 1"):
-        run(noise(1, 2, 3), [1])
 
 
 def test_tile_and_flatten():

@@ -14,41 +14,21 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Walking an ONNX graph: functions, parameters and errors."""
+"""Walking an ONNX graph: its result and its errors."""
 
 import pytest
 
 pytest.importorskip("onnxruntime")
 
-import onnx
-
 import tvm
 from tvm.relax.frontend.onnx import from_onnx
-from tvm.relax.frontend.onnx.testing import check, noise, parse
+from tvm.relax.frontend.onnx.testing import parse
 
 
 def test_a_single_operator_binds_the_output():
     main = from_onnx(parse("(float[N] x) => (float[N] y) { y = Sin(x) }"))["main"]
     (binding,) = main.body.blocks[0].bindings
     assert binding.value.op.name == "relax.sin"
-
-
-def test_a_function_of_the_model_with_attributes():
-    model = onnx.parser.parse_model("""
-        <ir_version: 10, opset_import: ["": 18, "own": 1]>
-        g (float[N] x) => (float[N] y, float[N] z) { y = own.Leak <a = 0.5> (x) z = own.Leak(x) }
-        <domain: "own", opset_import: ["": 18]>
-        Leak <a: float = 0.25> (x) => (y) { y = LeakyRelu <alpha: float = @a> (x) }""")
-    check(model, [noise(9)])
-
-
-def test_a_function_that_calls_itself_is_refused():
-    model = onnx.parser.parse_model("""
-        <ir_version: 10, opset_import: ["": 18, "own": 1]>
-        g (float[N] x) => (float[N] y) { y = own.Again(x) }
-        <domain: "own", opset_import: ["own": 1]> Again (x) => (y) { y = own.Again(x) }""")
-    with pytest.raises(tvm.error.OpNotImplemented, match="nest over"):
-        from_onnx(model)
 
 
 def test_unsupported_operators_are_listed_at_once():
@@ -73,17 +53,6 @@ def test_unsupported_operators_are_listed_at_once():
 def test_a_damaged_graph_is_refused(body, message):
     with pytest.raises(ValueError, match=message):
         from_onnx(parse(f"(float[2] x) => (float[2] y) {{ {body} }}"))
-
-
-def test_a_damaged_tensor_is_refused():
-    model = parse("() => (float[2] y) { y = Sin(w) }", w=noise(2))
-    model.graph.initializer[0].raw_data = b"1234"
-    with pytest.raises(ValueError, match="'w' is damaged"):
-        from_onnx(model)
-    onnx.external_data_helper.set_external_data(model.graph.initializer[0], "weights.bin")
-    model.graph.initializer[0].ClearField("raw_data")
-    with pytest.raises(ValueError, match="'w' is in an external file"):
-        from_onnx(model)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@
 # under the License.
 """Reading tensors, types and attributes out of ONNX's messages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,9 +70,12 @@ def attribute_value(attribute: onnx.AttributeProto) -> Any:
     return value.decode() if attribute.type == attribute.STRING else value
 
 
-def standard_opset(imports: Any, default: int) -> int:
-    """The version of the standard operators in a list of imported operator sets."""
-    return next((entry.version for entry in imports if entry.domain in STANDARD_DOMAINS), default)
+def all_nodes(nodes: Sequence[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    """Some nodes, and those of their subgraphs."""
+    for node in nodes:
+        yield node
+        for attribute in node.attribute:
+            yield from all_nodes(attribute.g.node)
 
 
 def qualified_name(node: onnx.NodeProto) -> str:

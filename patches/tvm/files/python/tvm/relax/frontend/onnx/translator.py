@@ -14,11 +14,11 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Walk a graph and emit Relax for each node. Subgraphs and functions take the same way."""
+"""Walk a graph and emit Relax for each node. Subgraphs take the same way."""
 
 import math
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ from tvm import relax
 
 from .. import lowering
 from ..lowering.evaluation import LARGEST_SYMBOLIC_TENSOR
-from . import containers, functions, protos
+from . import protos
 from .registry import operators
 
 Rest = Callable[[Sequence[Any]], list[Any]]
@@ -55,17 +55,16 @@ class Finished(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Scope:
+class Scope:
     """What a node can refer to."""
 
     opset: int
     values: ChainMap[str, Any] = field(default_factory=ChainMap)
-    attributes: Mapping[str, onnx.AttributeProto] = field(default_factory=dict)
     depth: int = 0
     #: The number of the step of each enclosing loop.
     steps: tuple[lowering.Int, ...] = ()
 
-    def child(self, values: Mapping[str, Any]) -> "_Scope":
+    def child(self, values: Mapping[str, Any]) -> "Scope":
         return replace(self, values=self.values.new_child(dict(values)))
 
     def look_up(self, name: str) -> Any:
@@ -80,7 +79,7 @@ class Body:
 
     graph: onnx.GraphProto
     _translator: "Translator"
-    _scope: _Scope
+    _scope: Scope
 
     def __call__(self, *arguments: Any, rest: Rest = list, step: Any = None) -> list[Any]:
         values = {name: lowering.const(array) for name, array in protos.initializers(self.graph)}
@@ -106,9 +105,6 @@ class Translator:
         Operators besides the registry's. Each maps the inputs, the node and the opset to a
         list of results.
 
-    local_functions : Sequence[FunctionProto]
-        The functions that the model defines.
-
     kept : Mapping[Var, Tensor]
         The values of the parameters that stand for initializers.
     """
@@ -117,53 +113,48 @@ class Translator:
         self,
         bb: lowering.Builder,
         converters: Mapping[str, Callable[..., Any]],
-        local_functions: Sequence[onnx.FunctionProto],
         kept: Mapping[relax.Var, tvm.runtime.Tensor],
     ) -> None:
         self._bb, self._converters, self._kept = bb, converters, kept
-        self._functions = {(f.domain, f.name, f.overload): f for f in local_functions}
         self._forks = 0
+        self._bound_by_converters: set[relax.Var] = set()
 
-    def translate(self, graph: onnx.GraphProto, values: dict[str, Any], opset: int) -> relax.Expr:
-        """Emit a graph whose inputs and initializers are ``values``, and return its result."""
-        bodies = [(graph.node, opset)] + [
-            (function.node, protos.standard_opset(function.opset_import, opset))
-            for function in self._functions.values()
-        ]
-        missing = {
-            protos.qualified_name(node): protos.describe(node)
-            for nodes, version in bodies
-            for node in reversed(list(_all_nodes(nodes)))
-            if not self._find(node, version)
-        }
+    def translate(self, graph: onnx.GraphProto, values: dict[str, Any], opset: int) -> list[Any]:
+        """Emit a graph whose inputs and initializers are ``values``, and return its outputs."""
+        missing = {protos.qualified_name(n): n for n in self.unsupported(graph.node, opset)[::-1]}
         if missing:
             raise tvm.error.OpNotImplemented(
                 "The following operators are not supported for frontend ONNX: "
                 + ", ".join(sorted(missing))
-                + "".join(f"\n  {missing[name]}" for name in sorted(missing))
+                + "".join(f"\n  {protos.describe(missing[name])}" for name in sorted(missing))
             )
         # Short integer vectors describe shapes and axes. Nobody trains them.
         known = {
             name: self._setting(value)
             for name, value in values.items()
-            if value in self._kept and value.ty.dtype == "int64"
+            if _is_tensor(value) and value.ty.dtype == "int64"
             if value.ty.ndim <= 1 and _size(value) <= _LONGEST_SHAPE
         }
         outputs = [value.name for value in graph.output]
-        inputs = {i.name: containers.unpack(self._bb, values[i.name], i.type) for i in graph.input}
-        results = self.walk(graph.node, _Scope(opset).child(values | inputs | known), outputs, list)
-        results = [containers.pack(self._bb, *output) for output in zip(results, outputs)]
-        if len(results) > 1:
-            return relax.Tuple(results)
-        # The last operator binds the output itself, and needs no copy.
-        last: Any = (
-            self._bb.lookup_binding(results[0]) if isinstance(results[0], relax.Var) else None
-        )
+        return self.walk(graph.node, Scope(opset).child(values | known), outputs, list)
+
+    def joined(self, outputs: Sequence[relax.Expr]) -> relax.Expr:
+        """The function's result. The last operator binds it itself, and needs no copy."""
+        if len(outputs) > 1:
+            return relax.Tuple(outputs)
+        (output,) = outputs
+        if not isinstance(output, relax.Var) or output in self._bound_by_converters:
+            return output
+        last: Any = self._bb.lookup_binding(output)
         is_operator = isinstance(last, relax.Call) and isinstance(last.op, tvm.ir.Op)
-        return last if is_operator and last.ty == results[0].ty else results[0]
+        return last if is_operator and last.ty == output.ty else output
+
+    def unsupported(self, nodes: Sequence[onnx.NodeProto], opset: int) -> list[onnx.NodeProto]:
+        """The nodes that cannot be translated, also in subgraphs."""
+        return [node for node in protos.all_nodes(nodes) if not self.find(node, opset)]
 
     def walk(
-        self, nodes: Sequence[onnx.NodeProto], scope: _Scope, outputs: Sequence[str], then: Rest
+        self, nodes: Sequence[onnx.NodeProto], scope: Scope, outputs: Sequence[str], then: Rest
     ) -> list[Any]:
         """Emit some nodes, and pass the values named ``outputs`` to ``then``."""
         if scope.depth > _DEEPEST_NESTING:
@@ -183,15 +174,15 @@ class Translator:
             scope.values.update(results)
         return then([scope.look_up(name) for name in outputs])
 
-    def _node(self, node: onnx.NodeProto, scope: _Scope, rest: Rest) -> Finished | dict[str, Any]:
+    def _node(self, node: onnx.NodeProto, scope: Scope, rest: Rest) -> Finished | dict[str, Any]:
         where = protos.describe(node)
         try:
             inputs = [scope.look_up(name) for name in node.input]
-            method = self._find(node, scope.opset)
+            method = self.find(node, scope.opset)
             if method is None:
                 raise NotImplementedError("the operator is not supported for frontend ONNX")
             with self._bb.label(where):
-                result = method(functions.bind(node, scope.attributes), inputs, scope, rest)
+                result = method(node, inputs, scope, rest)
             if isinstance(result, Finished):
                 return result
             is_fixed = all(x is None or isinstance(x, tvm.ir.GenericConst) for x in inputs)
@@ -220,22 +211,19 @@ class Translator:
             values[name] = value
         return values
 
-    def _find(self, node: onnx.NodeProto, opset: int) -> Callable[..., Any] | None:
-        if (node.domain, node.op_type, node.overload) in self._functions:
-            return self._call_function
+    def find(self, node: onnx.NodeProto, opset: int) -> Callable[..., Any] | None:
+        """The method that translates a node, given it, its inputs, its scope and the rest."""
         name = protos.qualified_name(node)
         if name in operators():
             return self._call_operator
-        if name in self._converters or node.op_type in self._converters:
-            return self._call_converter
-        return self._call_function if functions.standard_schema(node, opset) else None
+        return self._call_converter if {name, node.op_type} & self._converters.keys() else None
 
     def _setting(self, value: Any) -> Any:
         is_kept = isinstance(value, relax.Var) and value in self._kept
         return relax.const(self._kept[value]) if is_kept else value
 
     def _call_operator(
-        self, node: onnx.NodeProto, inputs: list[Any], scope: _Scope, rest: Rest
+        self, node: onnx.NodeProto, inputs: list[Any], scope: Scope, rest: Rest
     ) -> Any:
         operator = operators()[protos.qualified_name(node)]
         for position, name in enumerate(operator.input_names[: len(inputs)]):
@@ -250,37 +238,14 @@ class Translator:
         return operator(self._bb, inputs, attributes, context | {"loop_steps": scope.steps})
 
     def _call_converter(
-        self, node: onnx.NodeProto, inputs: list[Any], scope: _Scope, rest: Rest
+        self, node: onnx.NodeProto, inputs: list[Any], scope: Scope, rest: Rest
     ) -> Any:
         converter = self._converters.get(protos.qualified_name(node))
         converter = converter or self._converters[node.op_type]
-        return converter(inputs, node, scope.opset)
-
-    def _call_function(
-        self, node: onnx.NodeProto, inputs: list[Any], scope: _Scope, rest: Rest
-    ) -> list[Any]:
-        function = self._functions.get((node.domain, node.op_type, node.overload))
-        if function is None:
-            function = functions.standard_function(node, scope.opset, inputs)
-        inner = _Scope(
-            protos.standard_opset(function.opset_import, scope.opset),
-            ChainMap(dict.fromkeys(function.input) | dict(zip(function.input, inputs))),
-            {a.name: a for a in (*function.attribute_proto, *node.attribute)},
-            scope.depth + 1,
-            scope.steps,
-        )
-        wanted = [name if used else "" for name, used in zip(function.output, node.output)]
-        try:
-            return self.walk(function.node, inner, wanted, list)
-        except NodeError as error:
-            raise ValueError(f"in its definition: {error}") from error
-
-
-def _all_nodes(nodes: Sequence[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
-    for node in nodes:
-        yield node
-        for attribute in node.attribute:
-            yield from _all_nodes(attribute.g.node)
+        results = converter(inputs, node, scope.opset)
+        given = set(filter(_is_tensor, inputs))
+        self._bound_by_converters |= {x for x in results if isinstance(x, relax.Var)} - given
+        return results
 
 
 def _is_tensor(value: Any) -> bool:

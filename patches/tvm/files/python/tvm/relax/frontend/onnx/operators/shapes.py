@@ -17,17 +17,14 @@
 """Operators that tell or change a shape."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, broadcasting, dims, from_scalars, rank, reshaping, scalars
-from ...lowering.axes import checked_axes, with_axes, without_axes
+from ...lowering.axes import checked_axes
 from ...lowering.reshaping import regrouped
 from ..operands import vector
 from ..registry import operator
-from ..translator import Finished, Rest
-from .branches import either
 
 
 @operator("Shape")
@@ -54,51 +51,6 @@ def _flatten(bb: Builder, data: Expr, *, axis: int = 1) -> Expr:
         raise ValueError(f"Flatten axis {axis} is out of range for rank {len(shape)}")
     halves = [scalars.product(shape[:axis]), scalars.product(shape[axis:])]
     return regrouped(bb, data, halves)
-
-
-@operator("Squeeze")
-def _squeeze(bb: Builder, data: Expr, axes: Expr | None = None, *, rest: Rest) -> Any:
-    shape = dims(bb, data)
-    given = [] if axes is None else vector(bb, axes, "axes")
-    if not given and scalars.is_static(*shape):
-        return op.squeeze(data)
-    if not given:
-        return Finished(_squeeze_ones(bb, data, [], 0, rest))
-    positions = checked_axes(bb, given, len(shape), distinct=not scalars.is_static(*given))
-    if scalars.is_static(*given):
-        return reshaping.squeeze(bb, data, list(dict(zip(positions, given)).values()))
-    are_ones = [
-        scalars.any_of(scalars.not_equal(axis, k), scalars.equal(size, 1))
-        for axis in positions
-        for k, size in enumerate(shape)
-    ]
-    bb.require(scalars.all_of(*are_ones), "only axes of size 1 can be squeezed")
-    return regrouped(bb, data, without_axes(shape, positions))
-
-
-def _squeeze_ones(bb: Builder, data: Expr, found: list[int], axis: int, rest: Rest) -> list[Any]:
-    """Branch on each size from ``axis`` on that may be 1."""
-    shape = dims(bb, data)
-    if axis == len(shape):
-        return rest([reshaping.squeeze(bb, data, found)])
-    return either(
-        bb,
-        scalars.equal(shape[axis], 1),
-        lambda: _squeeze_ones(bb, data, [*found, axis], axis + 1, rest),
-        lambda: _squeeze_ones(bb, data, found, axis + 1, rest),
-    )
-
-
-@operator("Unsqueeze")
-def _unsqueeze(bb: Builder, data: Expr, axes: Expr) -> Expr:
-    shape = dims(bb, data)
-    given = vector(bb, axes, "axes")
-    positions = checked_axes(bb, given, len(shape) + len(given))
-    if not scalars.is_static(*positions):
-        return regrouped(bb, data, with_axes(shape, positions))
-    for position in sorted(positions):
-        data = op.expand_dims(data, position)
-    return data
 
 
 @operator("Transpose")
