@@ -19,7 +19,8 @@
 import functools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import tvm_ffi
@@ -43,6 +44,15 @@ def operator_name(value: relax.Expr | None) -> str:
 def has_shapes(call: ir.Call) -> bool:
     """Return whether each tensor that a call takes or returns has dims and an element type."""
     return all(_is_described(value.ty) for value in (call, *call.args))
+
+
+def has_shape(value: relax.Expr) -> bool:
+    """Return whether a value is a variable or a constant, and a tensor with dims."""
+    return (
+        isinstance(value, ir.Var | ir.GenericConst)
+        and isinstance(value.ty, relax.TensorType)
+        and isinstance(value.ty.shape, relax.ShapeExpr)
+    )
 
 
 def shape_of(tensor: relax.Expr) -> list[Int]:
@@ -78,6 +88,13 @@ def same_size(a: Int, b: Int) -> bool:
 def same_shape(a: list[Int], b: list[Int]) -> bool:
     """Return whether two shapes are sure to be equal."""
     return len(a) == len(b) and all(map(same_size, a, b))
+
+
+def substitute(node: Any, values: Mapping[ir.Var, ir.Expr]) -> Any:
+    """Replace variables in an expression. An integer stays as it is."""
+    if isinstance(node, int):
+        return node
+    return tvm_ffi.structural_map(node, (ir.Var, lambda var: values.get(var, var)))
 
 
 def permutation(call: ir.Call) -> list[int]:

@@ -28,7 +28,16 @@ from tvm.ir.transform import Pass, PassContext, module_pass
 from tvm.target import Target
 
 from .builder import Array, Int, Subroutine, divide_up, int64
-from .graph import Graph, as_int, element_type, operator_name, reshaped, same_size, shape_of
+from .graph import (
+    Graph,
+    as_int,
+    element_type,
+    has_shape,
+    operator_name,
+    reshaped,
+    same_size,
+    shape_of,
+)
 from .kernel import Kernel, subroutine_of
 from .machine import Machine
 from .rewriting import rewrite_graphs
@@ -135,7 +144,8 @@ class _Run:
                 self._name(var, results[value.index])
         elif isinstance(value, ir.Var) or self._graph.call(var, "reshape") is not None:
             source = value if isinstance(value, ir.Var) else value.args[0]
-            if isinstance(storage := self.members.get(source), _Storage) and _has_dims(var):
+            storage = self.members.get(source)
+            if isinstance(storage, _Storage) and has_shape(var) and element_type(var):
                 self._reshapes += [] if isinstance(value, ir.Var) else [value]
                 self._name(var, storage)
         return var in self.members
@@ -207,11 +217,6 @@ class _Run:
             tensors = [arrays[x] if isinstance(x, _Storage) else k.input(x) for x in step.tensors]
             k.call(step.subroutine, *tensors, *step.sizes)
         return k
-
-
-def _has_dims(var: relax.Var) -> bool:
-    is_tensor = isinstance(var.ty, relax.TensorType)
-    return is_tensor and isinstance(var.ty.shape, relax.ShapeExpr) and bool(element_type(var))
 
 
 def _workspace(k: Kernel, storages: list[_Storage]) -> dict[_Storage, Array]:

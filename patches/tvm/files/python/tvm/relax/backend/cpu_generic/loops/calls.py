@@ -24,10 +24,10 @@ from tvm.relax.frontend.lowering import scalars
 from tvm.relax.frontend.lowering.loop_form import LOOP_ATTR, STEP_ATTR
 
 from ..builder import Int
-from ..graph import Graph, same_size, shape_of
+from ..graph import Graph, has_shape, same_size, shape_of
 from .cell import Cell, Contraction, Load, Map, Product, Result, Scalar, Unsupported, ancestors
 from .describe import Loop, Output, describe
-from .scope import Scope, has_shape
+from .scope import Scope
 from .views import Index, flatten, is_one, source_of
 
 

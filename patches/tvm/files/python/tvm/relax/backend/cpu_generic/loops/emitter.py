@@ -22,13 +22,13 @@ from collections.abc import Mapping, Sequence
 from tvm import ir, tirx
 
 from ..builder import Array, divide_up
+from ..graph import substitute
 from ..kernel import Kernel
 from .cell import Memory, Result
 from .costs import Costs
 from .crew import SIGNAL_SIZE, Crew, on_each_thread, part_of
 from .plan import Plan
 from .products import Group
-from .scope import substitute
 from .scratch import Scratch
 from .steps import Rows, Steps
 

@@ -24,8 +24,8 @@ from tvm.relax.frontend.lowering import scalars
 from .. import elementwise
 from ..builder import Array, Int, KernelBuilder, broadcast, divide_up, first_lanes, int64
 from ..fusion.reducers import Reducer
+from ..graph import substitute
 from .cell import Buffer, Load, Map, Node, Place, Reduction, Scalar, Store, ancestors
-from .scope import substitute
 
 
 class RowPass:

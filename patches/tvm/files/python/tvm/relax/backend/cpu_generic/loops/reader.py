@@ -35,9 +35,17 @@ from tvm.relax.frontend.lowering import scalars
 from .. import elementwise
 from ..builder import Int, int64
 from ..decompositions import decompose
-from ..graph import element_type, has_shapes, operator_name, reduced_axes, shape_of
+from ..graph import (
+    element_type,
+    has_shape,
+    has_shapes,
+    operator_name,
+    reduced_axes,
+    shape_of,
+    substitute,
+)
 from .cell import Load, Map, Node, Place, Product, Reduction, Scalar, Unsupported
-from .scope import Scope, has_shape, substitute
+from .scope import Scope
 from .views import Element, Index, broadcast_index, flatten, source_of
 
 T = TypeVar("T")

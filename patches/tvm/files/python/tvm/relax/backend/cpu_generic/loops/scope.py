@@ -19,31 +19,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import tvm_ffi
-
 from tvm import ir, relax, tirx
 from tvm.relax.frontend.lowering.builder import CHECK_ATTR
 from tvm.relax.frontend.lowering.subgraph import mentioned_variables
 
 from ..builder import Int
-from ..graph import operator_name, same_size
+from ..graph import has_shape, operator_name, same_size, substitute
 from .cell import Unsupported
-
-
-def substitute(node: Any, values: Mapping[ir.Var, ir.Expr]) -> Any:
-    """Replace variables in an expression. An integer stays as it is."""
-    if isinstance(node, int):
-        return node
-    return tvm_ffi.structural_map(node, (ir.Var, lambda var: values.get(var, var)))
-
-
-def has_shape(value: relax.Expr) -> bool:
-    """Return whether a value is a variable or a constant, and a tensor with dims."""
-    return (
-        isinstance(value, ir.Var | ir.GenericConst)
-        and isinstance(value.ty, relax.TensorType)
-        and isinstance(value.ty.shape, relax.ShapeExpr)
-    )
 
 
 class Scope:

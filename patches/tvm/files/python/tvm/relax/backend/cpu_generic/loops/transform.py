@@ -25,14 +25,13 @@ from tvm.relax.frontend.lowering.loop_form import LOOP_ATTR
 from tvm.relax.frontend.lowering.subgraph import mentioned_variables
 from tvm.target import Target
 
-from ..graph import Graph, operator_name
+from ..graph import Graph, has_shape, operator_name
 from ..kernel import Kernel
 from ..machine import Machine
 from .calls import LoopCall, is_loop
 from .cell import Unsupported
 from .emitter import emit_loops
 from .plan import Plan
-from .scope import has_shape
 
 logger = logging.getLogger(__name__)
 

@@ -27,8 +27,7 @@ from tvm.relax.frontend.lowering import scalars
 from ..builder import Int, int64
 from ..fusion import views
 from ..fusion.affine import Affine
-from ..graph import has_shapes, operator_name, same_size, shape_of
-from .scope import substitute
+from ..graph import has_shapes, operator_name, same_size, shape_of, substitute
 
 Index: TypeAlias = Sequence[Int]
 Element: TypeAlias = tuple[relax.Expr, Index]

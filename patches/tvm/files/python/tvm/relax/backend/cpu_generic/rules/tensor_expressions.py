@@ -30,7 +30,7 @@ from tvm import ir, relax, s_tir, tirx
 from .. import elementwise
 from ..builder import Array, Int, int64
 from ..fusion.axes import parallel_loops, serial_loops, without
-from ..graph import Graph, as_int, element_type, is_constant, same_shape, shape_of
+from ..graph import Graph, as_int, element_type, is_constant, same_shape, shape_of, substitute
 from ..kernel import Kernel
 from ..rewriting import Stage, rule
 
@@ -148,18 +148,14 @@ def _bind_sizes(arguments: dict[ir.Var, relax.Expr]) -> dict[ir.Var, ir.Expr] | 
 
 
 def _dims(buffer: tirx.Buffer, sizes: dict[ir.Var, ir.Expr]) -> list[Int]:
-    return [as_int(int64(_substitute(dim, sizes))) for dim in buffer.shape]
-
-
-def _substitute(value: ir.Expr, values: dict[ir.Var, ir.Expr]) -> ir.Expr:
-    return tvm_ffi.structural_map(value, (ir.Var, lambda var: values.get(var, var)))
+    return [as_int(int64(substitute(dim, sizes))) for dim in buffer.shape]
 
 
 def _emit(
     k: Kernel, nest: _Nest, arrays: dict[tirx.Buffer, Array], sizes: dict[ir.Var, ir.Expr]
 ) -> None:
     axes = [*nest.spatial, *nest.reduced]
-    extents = [as_int(int64(_substitute(n, sizes))) for n in (nest.spatial | nest.reduced).values()]
+    extents = [as_int(int64(substitute(n, sizes))) for n in (nest.spatial | nest.reduced).values()]
     if any(is_constant(extent, 0) for extent in extents[: len(nest.spatial)]):
         return
     spatial = dict(enumerate(extents[: len(nest.spatial)]))
