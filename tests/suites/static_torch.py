@@ -285,4 +285,7 @@ def import_case(case: Case) -> Any:
         info = [(x.shape, x.dtype.name) for x in case.inputs]
         return from_fx(torch.fx.symbolic_trace(case.model), info)
     program = torch.export.export(case.model, tuple(map(torch.tensor, case.inputs)))
-    return from_exported_program(program, run_ep_decomposition=case.name.startswith("export_"))
+    whole = case.name.startswith("undecomposed_")
+    return from_exported_program(
+        program, unwrap_unit_return_tuple=True, run_ep_decomposition=not whole
+    )

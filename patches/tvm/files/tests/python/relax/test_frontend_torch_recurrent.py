@@ -52,9 +52,5 @@ def test_time_is_not_unrolled():
     assert len({mod.script().count("R.matmul") for mod in modules}) == 1
 
 
-def test_a_cell():
-    check("export", nn.LSTMCell(3, 4), [noise(2, 3)], [noise(1, 3)])
-
-
 if __name__ == "__main__":
     tvm.testing.main()

@@ -55,5 +55,9 @@ def test_writes_follow_pytorchs_sharing(importer):
     check(importer, writes, [noise(3, 4)], [noise(2, 4)])
 
 
+def test_an_empty_axis_rolls(importer):
+    check(importer, lambda x: x.roll(2, 0), [noise(5)], [noise(0)])
+
+
 if __name__ == "__main__":
     tvm.testing.main()

@@ -68,5 +68,10 @@ def test_pad_to_a_multiple(importer):
     check(importer, pad, [noise(1, 2, 9)], [noise(1, 2, 14)])
 
 
+def test_an_empty_axis_has_all_its_chunks(importer):
+    sizes = (8, 0) if importer == "fx" else (0,)  # An export would rule the empty size out.
+    check(importer, lambda x: x.chunk(3), *([noise(n)] for n in sizes))
+
+
 if __name__ == "__main__":
     tvm.testing.main()

@@ -25,7 +25,7 @@ from .builder import Builder
 from .padding import Pads, pad
 from .reshaping import concat, reshape
 from .scalars import Int
-from .slicing import split
+from .slicing import slice_axes
 from .values import axis_index, conform, dims
 
 
@@ -37,7 +37,8 @@ def roll(bb: Builder, x: relax.Expr, shift: Int, axis: int) -> relax.Expr:
     if scalars.same(tail, 0):
         return x
     bb.assume(scalars.all_of(tail >= 0, tail <= size))
-    parts = split(bb, x, axis, [size - tail, tail])
+    cuts = slice(0, size - tail, 1), slice(size - tail, size, 1)
+    parts = [slice_axes(bb, x, {axis: cut}) for cut in cuts]
     return conform(bb, concat(bb, parts[::-1], axis), shape, "cannot roll")
 
 

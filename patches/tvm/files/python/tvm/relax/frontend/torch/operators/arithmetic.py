@@ -22,13 +22,13 @@ from typing import Any
 from tvm import relax
 
 from ...lowering import cast, dtype_of
+from ...lowering.arithmetic import floor_divide, power, remainder
 from ...lowering.broadcasting import broadcast, elementwise
 from ...lowering.creation import scalar_tensor
 from ...lowering.numeric import is_float, like
 from ...lowering.selection import nonzero, true_positions
 from ...lowering.slicing import select
 from ..builder import Builder
-from ..division import floor_divide, remainder
 from ..operands import Tensor, float_type, promote, result_type, to_tensor
 from ..registry import converts
 
@@ -189,33 +189,7 @@ def _copysign(bb: Builder, input: Tensor, other: Any) -> Tensor:
 
 @converts("pow")
 def _power(bb: Builder, input: Any, exponent: Any) -> Tensor:
-    base, power = promote(bb, input, exponent)
-    if is_float(base):
-        return elementwise(bb, op.power, base, power)
-    if isinstance(exponent, int) and exponent >= 0:
-        return _by_squaring(bb, base, exponent) if exponent else op.ones_like(base)
-    # Relax has no integer power, and a float one is inexact.
-    base, power = broadcast(bb, base, power)
-    one = like(base, 1)
-    result = op.astype(
-        op.logical_or(op.greater_equal(power, like(base, 0)), op.equal(op.abs(base), one)),
-        dtype_of(base),
-    )
-    for bit in range(6):
-        is_set = op.not_equal(op.bitwise_and(power, like(base, 1 << bit)), like(base, 0))
-        result = bb.emit(op.multiply(result, op.where(is_set, base, one)))
-        base = bb.emit(op.multiply(base, base))
-    # Now base is its 64th power, which is all that a larger exponent needs if nothing overflows.
-    return op.multiply(result, op.where(op.greater(power, like(base, 63)), base, one))
-
-
-def _by_squaring(bb: Builder, base: Tensor, exponent: int) -> Tensor:
-    if exponent == 1:
-        return base
-    if exponent % 2 or exponent <= 4:
-        return bb.emit(op.multiply(_by_squaring(bb, base, exponent - 1), base))
-    root = _by_squaring(bb, base, exponent // 2)
-    return bb.emit(op.multiply(root, root))
+    return power(bb, *promote(bb, input, exponent))
 
 
 @converts("where")

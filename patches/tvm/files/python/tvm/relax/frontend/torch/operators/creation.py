@@ -24,6 +24,7 @@ from tvm import relax
 from ...lowering import Int, cast, creation, dims, dtype_of, fold, scalars
 from ...lowering.numeric import like
 from ...lowering.reshaping import stack
+from ...lowering.triangles import diagonal_offsets, triangle
 from ..builder import Builder
 from ..handles import leaves
 from ..operands import (
@@ -153,32 +154,21 @@ def _hann_window(
     return _hamming_window(bb, window_length, periodic, 0.5, 0.5, dtype)
 
 
-def _diagonals(bb: Builder, rows: Int, columns: Int) -> Tensor:
-    """For each element of a matrix, how far it is above the main diagonal."""
-    return bb.emit(
-        op.subtract(creation.iota(bb, columns), op.expand_dims(creation.iota(bb, rows), 1))
-    )
-
-
 @converts("eye")
 def _eye(bb: Builder, n: Int, m: Int | None = None, dtype: Any = None) -> Tensor:
     m = n if m is None else m
     bb.require(scalars.all_of(n >= 0, m >= 0), "a size is negative")
     if scalars.is_static(n, m):
         return op.eye(n, m, dtype=dtype_name(dtype))
-    offsets = _diagonals(bb, n, m)
+    offsets = diagonal_offsets(bb, n, m)
     return cast(bb, op.equal(offsets, like(offsets, 0)), dtype_name(dtype))
 
 
-def _triangle(plain: Callable[..., Tensor], keeps: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def convert(bb: Builder, input: Tensor, diagonal: Int = 0) -> Tensor:
-        if scalars.is_static(diagonal):
-            return plain(input, diagonal)
-        kept = keeps(_diagonals(bb, *dims(bb, input)[-2:]), to_tensor(bb, diagonal, "int64"))
-        return op.where(kept, input, like(input, 0))
-
-    return convert
+@converts("tril")
+def _lower_triangle(bb: Builder, input: Tensor, diagonal: Int = 0) -> Tensor:
+    return triangle(bb, input, diagonal, upper=False)
 
 
-converts("tril")(_triangle(op.tril, op.less_equal))
-converts("triu")(_triangle(op.triu, op.greater_equal))
+@converts("triu")
+def _upper_triangle(bb: Builder, input: Tensor, diagonal: Int = 0) -> Tensor:
+    return triangle(bb, input, diagonal, upper=True)

@@ -27,7 +27,7 @@ from ...lowering import Int, cast, conform, dims, dtype_of, gathering, scalars
 from ...lowering.broadcasting import broadcast_shapes, broadcast_to, elementwise
 from ...lowering.creation import full
 from ...lowering.numeric import like, type_limits
-from ...lowering.reshaping import stack
+from ...lowering.reshaping import flattened, permuted, stack
 from ...lowering.scattering import scatter_elements, scatter_nd
 from ...lowering.selection import compress
 from ...lowering.slicing import narrow
@@ -37,7 +37,7 @@ from ..operands import Tensor, to_tensor
 from ..registry import converts, expands
 from ..translator import GraphTranslator
 from .arithmetic import true_coordinates
-from .shapes import flat, reshaped
+from .shapes import reshaped
 
 op = relax.op
 _Indices = Sequence[Tensor | None]
@@ -156,9 +156,9 @@ def _select(bb: Builder, x: Tensor, by_axis: dict[int, Tensor]) -> _Selection:
     return _Selection(axes + others, stack(bb, columns, -1), [shape[a] for a in others], place)
 
 
-def _permuted(bb: Builder, x: Tensor, order: list[int], back: bool = False) -> Tensor:
-    order = [order.index(axis) for axis in range(len(order))] if back else order
-    return x if order == sorted(order) else bb.emit(op.permute_dims(x, order))
+def _restored(bb: Builder, x: Tensor, order: list[int]) -> Tensor:
+    """Undo a permutation of the axes."""
+    return permuted(bb, x, [order.index(axis) for axis in range(len(order))])
 
 
 def _single_mask(indices: _Indices) -> tuple[int, Tensor] | None:
@@ -175,8 +175,8 @@ def _index(bb: Builder, input: Tensor, indices: _Indices) -> Tensor:
         ((axis, index),) = by_axis.items()
         return gathering.take(bb, input, index, axis)
     selection = _select(bb, input, by_axis)
-    picked = gathering.gather_nd(bb, _permuted(bb, input, selection.order), selection.coordinates)
-    return _permuted(bb, picked, selection.result_order())
+    picked = gathering.gather_nd(bb, permuted(bb, input, selection.order), selection.coordinates)
+    return permuted(bb, picked, selection.result_order())
 
 
 @converts("index_put", "_unsafe_index_put")
@@ -193,10 +193,10 @@ def _index_put(
         return elementwise(bb, op.where, mask, reshaped(bb, values, []), input)
     selection = _select(bb, input, _by_axis(bb, input, indices))
     order, sizes = selection.result_order(), dims(bb, selection.coordinates)[:-1] + selection.rest
-    values = _permuted(bb, broadcast_to(bb, values, [sizes[axis] for axis in order]), order, True)
-    fronted, how = _permuted(bb, input, selection.order), "add" if accumulate else "update"
+    values = _restored(bb, broadcast_to(bb, values, [sizes[axis] for axis in order]), order)
+    fronted, how = permuted(bb, input, selection.order), "add" if accumulate else "update"
     result = scatter_nd(bb, fronted, selection.coordinates, values, how)
-    return _permuted(bb, result, selection.order, True)
+    return _restored(bb, result, selection.order)
 
 
 @converts("embedding")
@@ -207,12 +207,12 @@ def _embedding(bb: Builder, weight: Tensor, indices: Tensor, *_: Any, **__: Any)
 
 @converts("index_select")
 def _index_select(bb: Builder, input: Tensor, dim: int, index: Tensor) -> Tensor:
-    return gathering.take(bb, input, flat(bb, index), dim, negative=False)
+    return gathering.take(bb, input, flattened(bb, index), dim, negative=False)
 
 
 @converts("take")
 def _take(bb: Builder, input: Tensor, index: Tensor) -> Tensor:
-    return gathering.take(bb, flat(bb, input), index)
+    return gathering.take(bb, flattened(bb, input), index)
 
 
 @converts("gather")

@@ -25,9 +25,9 @@ from typing import Any
 from tvm import relax
 
 from ...lowering import Condition, const, dims, dtype_of, integer, known_scalars, scalars
+from ...lowering.arithmetic import floor_divide, remainder
 from ...lowering.reshaping import reshape
 from ..builder import Builder
-from ..division import floor_divide, remainder
 from ..operands import Float, Tensor, axis_of, dtype_name, number_type, to_tensor
 from ..registry import converts, converts_numbers
 

@@ -22,29 +22,12 @@ from typing import Any
 
 from tvm import relax
 
-from ...lowering import conform, dims, fold, recurrent
-from ...lowering.reshaping import concat, stack
-from ...lowering.slicing import select
+from ...lowering import fold, recurrent
+from ...lowering.reshaping import permuted
 from ..builder import Builder
 from ..handles import leaves
-from ..operands import Tensor, is_tensor
+from ..operands import Tensor
 from ..registry import converts
-
-_Gates = list[recurrent.Gate]
-
-
-def _lstm(gates: _Gates, projection: Tensor | None) -> recurrent.LSTM:
-    admit, forget, cell, output = gates
-    return recurrent.LSTM(admit, forget, cell, output, projection=projection)
-
-
-def _gru(gates: _Gates, _: None) -> recurrent.GRU:
-    reset, update, candidate = gates
-    return recurrent.GRU(update, reset, candidate, linear_before_reset=True)
-
-
-def _simple(activation: recurrent.Activation) -> Callable[..., recurrent.RNN]:
-    return lambda gates, _: recurrent.RNN(gates[0], activation)
 
 
 def _layers(
@@ -64,63 +47,30 @@ def _layers(
     """The output, and then each kind of state after the last step of each layer and direction."""
     if not isinstance(has_biases, bool):
         raise ValueError("packed sequences are not supported")
-    directions = (False, True) if bidirectional else (False,)
-    runs = num_layers * len(directions)
-    states = [
-        conform(
-            bb, state, [runs, *dims(bb, state)[1:]], "the initial state does not fit the layers"
-        )
-        for state in leaves(hx)
-    ]
-
-    def cell(run: int) -> Any:
-        each = len(params) // runs
-        weights = list(params[run * each : (run + 1) * each])
-        projection = fold(bb, relax.op.permute_dims(weights.pop())) if each % 2 else None
-        input_bias, state_bias = weights[2:] if has_biases else [None, None]
-        gates = recurrent.split_gates(
-            bb, weights[0], weights[1], input_bias, state_bias, gate_count
-        )
-        return make_cell(gates, projection)
-
-    x = relax.op.permute_dims(input, [1, 0, 2]) if batch_first else input
-    finals: list[list[Tensor]] = []
-    for _ in range(num_layers):
-        outputs = []
-        for reverse in directions:
-            initial = [select(bb, state, 0, len(finals)) for state in states]
-            y, final = recurrent.run_cell(bb, cell(len(finals)), x, initial, reverse=reverse)
-            outputs.append(y)
-            finals.append(final)
-        x = concat(bb, outputs, 2) if bidirectional else outputs[0]
-    output = relax.op.permute_dims(x, [1, 0, 2]) if batch_first else x
-    return output, *(stack(bb, kind) for kind in zip(*finals))
+    cells, each = [], len(params) // (num_layers * (1 + bidirectional))
+    for start in range(0, len(params), each):
+        w_ih, w_hh, *rest = params[start : start + each]
+        extras = {"projection": fold(bb, relax.op.permute_dims(rest.pop()))} if each % 2 else {}
+        b_ih, b_hh = rest or (None, None)
+        gates = recurrent.split_gates(bb, w_ih, w_hh, b_ih, b_hh, gate_count)
+        cells.append(make_cell(*gates, **extras))
+    order = [1, 0, 2] if batch_first else [0, 1, 2]
+    output, finals = recurrent.run_layers(
+        bb, cells, permuted(bb, input, order), leaves(hx), bidirectional=bidirectional
+    )
+    return permuted(bb, output, order), *finals
 
 
-def _one_step(
-    make_cell: Callable[..., Any],
-    gate_count: int,
-    bb: Builder,
-    input: Tensor,
-    hx: Tensor | Sequence[Tensor],
-    w_ih: Tensor,
-    w_hh: Tensor,
-    b_ih: Tensor | None = None,
-    b_hh: Tensor | None = None,
-) -> Any:
-    cell = make_cell(recurrent.split_gates(bb, w_ih, w_hh, b_ih, b_hh, gate_count), None)
-    shape = [dims(bb, input)[0], cell.widths(bb)[0]]
-    state = [conform(bb, x, shape, "the state does not fit the cell") for x in leaves(hx)]
-    following = cell.step(bb, input, state)
-    return following[0] if is_tensor(hx) else tuple(following)
+def _gru(reset: recurrent.Gate, update: recurrent.Gate, new: recurrent.Gate) -> recurrent.GRU:
+    return recurrent.GRU(update, reset, new, linear_before_reset=True)
 
 
-_KINDS: dict[str, tuple[Callable[..., Any], int]] = {
-    "lstm": (_lstm, 4),
+# How to make each kind of cell from its gates, and how many those are.
+CELLS: dict[str, tuple[Callable[..., Any], int]] = {
+    "lstm": (recurrent.LSTM, 4),
     "gru": (_gru, 3),
-    "rnn_tanh": (_simple(relax.op.tanh), 1),
-    "rnn_relu": (_simple(relax.op.nn.relu), 1),
+    "rnn_tanh": (lambda gate: recurrent.RNN(gate, relax.op.tanh), 1),
+    "rnn_relu": (lambda gate: recurrent.RNN(gate, relax.op.nn.relu), 1),
 }
-for _name, (_make_cell, _gate_count) in _KINDS.items():
-    converts(_name)(functools.partial(_layers, _make_cell, _gate_count))
-    converts(f"{_name}_cell")(functools.partial(_one_step, _make_cell, _gate_count))
+for _name, _kind in CELLS.items():
+    converts(_name)(functools.partial(_layers, *_kind))

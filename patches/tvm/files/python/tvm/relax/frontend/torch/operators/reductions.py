@@ -23,8 +23,10 @@ from typing import Any
 from tvm import relax
 
 from ...lowering import Int, cast, const, dims, dtype_of, fold, ordering, scalars
-from ...lowering.broadcasting import elementwise
 from ...lowering.numeric import is_float, like, widened
+from ...lowering.reductions import element_count, reduce
+from ...lowering.reshaping import flattened
+from ...lowering.searching import search_sorted
 from ...lowering.slicing import narrow
 from ..builder import Builder
 from ..operands import (
@@ -40,7 +42,6 @@ from ..operands import (
 from ..registry import converts
 from .arithmetic import combine
 from .numbers import from_tensor
-from .shapes import flat
 
 op = relax.op
 
@@ -54,45 +55,37 @@ def _axes(x: Tensor, dim: Any) -> list[int] | None:
 
 
 def _count(bb: Builder, x: Tensor, dim: Any) -> Int:
-    shape = dims(bb, x)
-    return scalars.product(shape[axis] for axis in _axes(x, dim) or range(len(shape)))
+    return element_count(bb, x, _axes(x, dim))
 
 
-def _reduce(
-    bb: Builder, function: Any, x: Tensor, dim: Any, keepdim: bool, empty: Any = None
-) -> Tensor:
-    """``empty`` is the result for no elements. Without it, that is an error."""
-    count = _count(bb, x, dim)
-    if empty is None:
-        bb.require(count > 0, "cannot reduce an empty axis")
-    wide = cast(bb, x, "int8") if dtype_of(x) == "bool" else x
-    result = cast(bb, function(wide, _axes(x, dim), keepdim) if x.ty.ndim else x, dtype_of(x))
-    return op.full_like(result, like(x, empty)) if scalars.same(count, 0) else result
+def _extreme(bb: Builder, kind: str, x: Tensor, dim: Any, keepdim: bool) -> Tensor:
+    bb.require(_count(bb, x, dim) > 0, "cannot reduce an empty axis")
+    return reduce(bb, kind, x, _axes(x, dim), keepdim)
 
 
 def _accumulator(bb: Builder, x: Tensor, dtype: Any) -> Tensor:
     return cast(bb, x, dtype_name(dtype, dtype_of(x) if is_float(x) else "int64"))
 
 
-def _accumulating(function: Any, empty: float) -> Callable[..., Tensor]:
+def _accumulating(kind: str) -> Callable[..., Tensor]:
     def convert(
         bb: Builder, input: Tensor, dim: Any = None, keepdim: bool = False, dtype: Any = None
     ) -> Tensor:
         x = _accumulator(bb, input, dtype)
-        return cast(bb, _reduce(bb, function, widened(bb, x), dim, keepdim, empty), dtype_of(x))
+        return cast(bb, reduce(bb, kind, widened(bb, x), _axes(x, dim), keepdim), dtype_of(x))
 
     return convert
 
 
-_sum = converts("sum")(_accumulating(op.sum, 0))
-_mean = converts("mean")(_accumulating(op.mean, math.nan))
-converts("prod")(_accumulating(op.prod, 1))
+_sum = converts("sum")(_accumulating("sum"))
+_mean = converts("mean")(_accumulating("mean"))
+converts("prod")(_accumulating("prod"))
 
 
-def _register_extreme(name: str, function: Any, position: Any, of_two: Any) -> None:
+def _register_extreme(name: str, position: Any, of_two: Any) -> None:
     @converts(f"a{name}")
     def value(bb: Builder, input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
-        return _reduce(bb, function, input, dim, keepdim)
+        return _extreme(bb, name, input, dim, keepdim)
 
     @converts(f"arg{name}")
     def index(bb: Builder, input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
@@ -116,15 +109,15 @@ def _register_extreme(name: str, function: Any, position: Any, of_two: Any) -> N
         return extreme if dim is None else WithIndices(extreme, index(bb, input, dim, keepdim))
 
 
-_register_extreme("max", op.max, op.argmax, op.maximum)
-_register_extreme("min", op.min, op.argmin, op.minimum)
+_register_extreme("max", op.argmax, op.maximum)
+_register_extreme("min", op.argmin, op.minimum)
 
 
 @converts("any")
 def _any(bb: Builder, input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
     flags = cast(bb, input, "bool")
     if dim not in ([], ()):
-        largest = _reduce(bb, op.max, cast(bb, flags, "int8"), dim, keepdim, 0)
+        largest = reduce(bb, "max", cast(bb, flags, "int8"), _axes(input, dim), keepdim)
         if not bb.proves(_count(bb, input, dim) > 0):  # The largest of nothing is negative.
             largest = op.maximum(largest, const(0, "int8"))
         flags = cast(bb, largest, "bool")
@@ -150,7 +143,9 @@ def _variance(
         dim, unbiased = None, dim
     correction = int(unbiased) if correction is None else correction
     x, count = widened(bb, input), _count(bb, input, dim)
-    result = _reduce(bb, op.variance, x, dim, keepdim, math.nan) if x.ty.ndim else op.subtract(x, x)
+    if scalars.same(count, 0):
+        return _mean(bb, input, dim, keepdim)  # NaN
+    result = op.variance(x, _axes(x, dim), keepdim) if x.ty.ndim else op.subtract(x, x)
     if not scalars.same(correction, 0):
         size, lost = promote(bb, count, correction, dtype="float64")
         factor = op.divide(size, op.maximum(op.subtract(size, lost), const(0.0)))
@@ -196,7 +191,7 @@ def _vector_norm(
         return _sum(bb, bb.emit(op.not_equal(x, like(x, 0))), dim, keepdim, dtype_of(x))
     sizes = bb.emit(op.abs(widened(bb, x)))
     if math.isinf(ord):
-        result = _reduce(bb, op.max if ord > 0 else op.min, sizes, dim, keepdim)
+        result = _extreme(bb, "max" if ord > 0 else "min", sizes, dim, keepdim)
     else:
         total = _sum(bb, bb.emit(op.power(sizes, like(sizes, ord))), dim, keepdim)
         result = op.power(total, like(sizes, 1 / ord))
@@ -249,7 +244,7 @@ def _kth_value(
 
 @converts("median")
 def _median(bb: Builder, input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
-    x, axis = (flat(bb, input), 0) if dim is None else (input, dim)
+    x, axis = (flattened(bb, input), 0) if dim is None else (input, dim)
     middle = _kth_value(bb, x, scalars.floordiv(_count(bb, x, axis) + 1, 2), axis, keepdim)
     if is_float(x):
         is_nan = bb.emit(op.isnan(x))
@@ -272,10 +267,8 @@ def _searchsorted(
     side: str | None = None,
 ) -> Tensor:
     edges, x = promote(bb, sorted_sequence, input)
-    edges = op.expand_dims(edges, -2) if edges.ty.ndim > 1 else edges
-    beyond = op.greater if right or side == "right" else op.greater_equal
-    is_before = op.logical_not(elementwise(bb, beyond, edges, op.expand_dims(x, -1)))
-    return _sum(bb, bb.emit(is_before), -1, dtype="int32" if out_int32 else "int64")
+    dtype = "int32" if out_int32 else "int64"
+    return _nan_last(bb, search_sorted(bb, edges, x, right or side == "right", dtype), x, edges)
 
 
 @converts("bucketize")
@@ -283,11 +276,14 @@ def _bucketize(
     bb: Builder, input: Any, boundaries: Tensor, out_int32: bool = False, right: bool = False
 ) -> Tensor:
     x, edges = promote(bb, input, boundaries)
-    buckets = bb.emit(op.bucketize(x, edges, out_int32, right))
+    return _nan_last(bb, bb.emit(op.bucketize(x, edges, out_int32, right)), x, edges)
+
+
+def _nan_last(bb: Builder, places: Tensor, x: Tensor, edges: Tensor) -> Tensor:
+    """PyTorch puts a NaN after every edge."""
     if not is_float(x):
-        return buckets
-    last = to_tensor(bb, dims(bb, edges)[0], dtype_of(buckets))
-    return op.where(op.isnan(x), last, buckets)
+        return places
+    return op.where(op.isnan(x), to_tensor(bb, dims(bb, edges)[-1], dtype_of(places)), places)
 
 
 @converts("equal")
@@ -308,5 +304,5 @@ def _isin(
     invert: bool = False,
 ) -> Tensor:
     x, choices = promote(bb, elements, test_elements)
-    found = _any(bb, bb.emit(op.equal(op.expand_dims(x, -1), flat(bb, choices))), -1)
+    found = _any(bb, bb.emit(op.equal(op.expand_dims(x, -1), flattened(bb, choices))), -1)
     return op.logical_not(found) if invert else found

@@ -26,6 +26,8 @@ from ...lowering.creation import full, iota
 from ...lowering.gathering import checked_indices
 from ...lowering.one_hot import one_hot
 from ...lowering.ordering import cumulative
+from ...lowering.reductions import largest
+from ...lowering.reshaping import flattened
 from ...lowering.scattering import scatter_elements
 from ...lowering.slicing import narrow
 from ..builder import Builder
@@ -33,7 +35,7 @@ from ..operands import Tensor, axis_of, is_tensor, to_int
 from ..registry import converts
 from .arithmetic import true_coordinates
 from .numbers import truth
-from .shapes import flat, reshaped
+from .shapes import reshaped
 
 op = relax.op
 
@@ -53,15 +55,17 @@ def _together(bb: Builder, *tensors: Tensor) -> list[Tensor]:
 
 @converts("masked_select")
 def _masked_select(bb: Builder, input: Tensor, mask: Tensor) -> Tensor:
-    return selection.compress(bb, *(flat(bb, x) for x in _together(bb, input, mask)))
+    return selection.compress(bb, *(flattened(bb, x) for x in _together(bb, input, mask)))
 
 
 @converts("masked_scatter")
 def _masked_scatter(bb: Builder, input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     input, mask = _together(bb, input, mask)
     positions = selection.true_positions(bb, mask)
-    values = narrow(bb, flat(bb, source), 0, 0, dims(bb, positions)[0])
-    return reshaped(bb, scatter_elements(bb, flat(bb, input), positions, values), dims(bb, input))
+    values = narrow(bb, flattened(bb, source), 0, 0, dims(bb, positions)[0])
+    return reshaped(
+        bb, scatter_elements(bb, flattened(bb, input), positions, values), dims(bb, input)
+    )
 
 
 @converts("_unique2", "_unique")
@@ -77,18 +81,12 @@ def _unique_slices(bb: Builder, input: Tensor, dim: int, *_: Any, **__: Any) -> 
     return found.values, found.inverse, found.counts
 
 
-def _total(bb: Builder, counts: Tensor, reduce: Any) -> Int:
-    """The sum or the largest of some counts, which is 0 for none."""
-    padded = op.concat([cast(bb, counts, "int64"), const([0], "int64")])
-    return bb.read_sizes(bb.emit(op.maximum(reduce(padded, keepdims=True), const(0, "int64"))))[0]
-
-
 @converts("bincount")
 def _bincount(
     bb: Builder, input: Tensor, weights: Tensor | None = None, minlength: Int = 0
 ) -> Tensor:
     values = cast(bb, input, "int64")
-    size = scalars.maximum(_total(bb, op.add(values, const(1, "int64")), op.max), minlength)
+    size = bb.named_size(scalars.maximum(largest(bb, values, -1) + 1, minlength))
     if weights is None:
         weights = full(bb, dims(bb, input), 1, "int64")
     elif dtype_of(weights) != "float32":
@@ -101,7 +99,7 @@ def _bincount(
 def _one_hot(bb: Builder, input: Tensor, num_classes: Any = -1) -> Tensor:
     depth = to_int(bb, num_classes)
     if scalars.same(depth, -1):
-        depth = _total(bb, op.add(flat(bb, input), const(1, "int64")), op.max)
+        depth = bb.named_size(largest(bb, input, -1) + 1)
     bb.require(depth > 0, "num_classes must be a positive integer")
     return one_hot(bb, checked_indices(bb, input, depth, negative=False), depth, 1, 0, "int64")
 
@@ -112,7 +110,7 @@ def _repeat_interleave(
 ) -> Tensor:
     if repeats is None:
         input, repeats = iota(bb, dims(bb, input)[0], dtype_of(input)), input
-    x = flat(bb, input) if dim is None else input
+    x = flattened(bb, input) if dim is None else input
     shape, axis = dims(bb, x), axis_of(x, dim or 0)
     if not is_tensor(repeats):
         copies = [*shape[: axis + 1], repeats, *shape[axis + 1 :]]
@@ -120,9 +118,9 @@ def _repeat_interleave(
         return reshaped(bb, broadcast_to(bb, op.expand_dims(x, axis + 1), copies), shape)
     counts = broadcast_to(bb, cast(bb, repeats, "int64"), [shape[axis]])
     require_all(bb, op.greater_equal(counts, const(0, "int64")), "a repeat count is negative")
-    total = _total(bb, counts, op.sum)
     # The source of a position is the number of runs that have ended by then.
     ends, ones = cumulative(bb, counts, 0), full(bb, [shape[axis]], 1, "int64")
+    total = bb.named_size(largest(bb, ends))
     marks = scatter_elements(bb, full(bb, [total + 1], 0, "int64"), ends, ones, reduction="add")
     return op.take(x, cumulative(bb, narrow(bb, marks, 0, 0, total), 0), axis)
 

@@ -21,10 +21,10 @@ from typing import Any
 
 from tvm import relax
 
-from ...lowering import Int, axis_index, conform, dims, scalars
+from ...lowering import Int, axis_index, dims, scalars
 from ...lowering import reshaping as lower
 from ...lowering.broadcasting import broadcast_to
-from ...lowering.slicing import split
+from ...lowering.rearrange import roll
 from ..builder import Builder
 from ..operands import Ints, Tensor, axis_of, promote, to_ints
 from ..registry import converts
@@ -35,11 +35,6 @@ def reshaped(bb: Builder, x: Tensor, shape: Sequence[Int]) -> Tensor:
     old = dims(bb, x)
     is_same = len(old) == len(shape) and all(map(scalars.same, old, shape))
     return x if is_same else lower.reshape(bb, x, shape)
-
-
-def flat(bb: Builder, x: Tensor) -> Tensor:
-    """The tensor as a vector."""
-    return reshaped(bb, x, [scalars.product(dims(bb, x))])
 
 
 def _shape_back(bb: Builder, input: Tensor, changed: Tensor, *_: Any, **__: Any) -> Tensor:
@@ -190,18 +185,8 @@ def _flip(bb: Builder, input: Tensor, *listed: Any, dims: Any = ()) -> Tensor:
 
 @converts("roll")
 def _roll(bb: Builder, input: Tensor, shifts: Ints, dims: Any = ()) -> Tensor:
-    return _rolled(bb, input, to_ints(bb, shifts), [] if dims is None else to_ints(bb, dims))
-
-
-def _rolled(bb: Builder, x: Tensor, shifts: list[Int], axes: list[Int]) -> Tensor:
-    shape = dims(bb, x)
-    if not axes:
-        return reshaped(bb, _rolled(bb, flat(bb, x), shifts, [0]), shape)
-    for shift, axis in zip(shifts, axes, strict=True):
-        size = shape[axis_of(x, axis)]
-        tail = scalars.select(size > 0, scalars.floormod(shift, size), 0)
-        if not scalars.same(tail, 0):
-            bb.assume(scalars.all_of(tail >= 0, tail <= size))
-            x = lower.concat(bb, split(bb, x, axis, [size - tail, tail])[::-1], axis)
-            x = conform(bb, x, shape, "cannot roll")
-    return x
+    axes = [] if dims is None else to_ints(bb, dims)
+    x = input if axes else lower.flattened(bb, input)
+    for shift, axis in zip(to_ints(bb, shifts), axes or [0], strict=True):
+        x = roll(bb, x, shift, axis)
+    return _reshape_as(bb, x, input)

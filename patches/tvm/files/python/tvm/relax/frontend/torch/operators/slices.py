@@ -17,14 +17,15 @@
 """Slices, splits and pads, and writing into a slice."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from tvm import relax, te, tirx
 
 from ...lowering import Int, conform, dims, dtype_of, padding, scalars, slicing
 from ...lowering.broadcasting import broadcast_to
+from ...lowering.creation import compute
 from ...lowering.reshaping import reshape
+from ...lowering.unfolding import unfold
 from ..builder import Builder
 from ..operands import Ints, Tensor, axis_of, per_axis, to_int, to_ints, to_tensor
 from ..registry import converts
@@ -48,19 +49,18 @@ def _put_window(
     if scalars.same(count, 0) or scalars.same(count, shape[axis]):
         return x if scalars.same(count, 0) else source
 
-    def overwrite(old: te.Tensor, new: te.Tensor, first: Int, step: Int) -> te.Tensor:
-        def element(*index: tirx.Expr) -> tirx.Expr:
-            offset = index[axis] - first
-            row = scalars.floordiv(offset, step)
-            hit = tirx.all(offset >= 0, row < new.shape[axis], offset.equal(row * step))
-            return tirx.if_then_else(hit, new(*index[:axis], row, *index[axis + 1 :]), old(*index))
-
-        return te.compute(old.shape, element, name="slice_scatter")
+    def element(
+        index: list[Int], old: te.Tensor, new: te.Tensor, first: Int, step: Int
+    ) -> tirx.Expr:
+        offset = index[axis] - first
+        row = scalars.floordiv(offset, step)
+        hit = tirx.all(offset >= 0, row < new.shape[axis], tirx.EQ(offset, row * step))
+        return tirx.if_then_else(hit, new(*index[:axis], row, *index[axis + 1 :]), old(*index))
 
     if scalars.is_static(*window, *shape) and all(shape):
         bounds = map(relax.prim_value, (first, min(first + count * step, shape[axis]), step))
         return relax.op.slice_scatter(x, source, *bounds, axis)
-    return bb.emit_te(overwrite, x, source, first, step, primfunc_name_hint="slice_scatter")
+    return compute(bb, "slice_scatter", shape, element, x, source, first, step)
 
 
 @converts("slice_scatter")
@@ -139,7 +139,7 @@ def _chunk(bb: Builder, input: Tensor, chunks: int, dim: int = 0) -> list[Tensor
     each = scalars.ceildiv(size, chunks)
     if bb.proves(scalars.equal(each * chunks, size)):
         return slicing.split_evenly(bb, input, dim, chunks)
-    count = scalars.select(size > 0, scalars.ceildiv(size, each), chunks)
+    count = scalars.ceildiv(size, scalars.maximum(each, 1)) + scalars.select(size > 0, 0, chunks)
     return _split_into(bb, input, dim, each, count)
 
 
@@ -156,17 +156,6 @@ def _unbind(bb: Builder, input: Tensor, dim: int = 0) -> list[Tensor]:
     return [bb.emit(relax.op.squeeze(part, dim)) for part in parts]
 
 
-def _rearranged(
-    bb: Builder, x: Tensor, shape: list[Int], source: Callable[..., Any], *values: Int
-) -> Tensor:
-    """A tensor whose element at an index is that of ``x`` at ``source(index, *values)``."""
-
-    def gather(data: te.Tensor, sizes: list[Int], *values: Int) -> te.Tensor:
-        return te.compute(sizes, lambda *i: data(*source(list(i), *values)), name="rearrange")
-
-    return bb.emit_te(gather, x, [bb.size(size) for size in shape], *values)
-
-
 @converts("diagonal", view=True)
 def _diagonal(bb: Builder, input: Tensor, offset: Int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     shape, axes = dims(bb, input), (axis_of(input, dim1), axis_of(input, dim2))
@@ -175,14 +164,14 @@ def _diagonal(bb: Builder, input: Tensor, offset: Int = 0, dim1: int = 0, dim2: 
     starts = scalars.maximum(-offset, 0), scalars.maximum(offset, 0)
     length = scalars.minimum(*(shape[axis] - start for axis, start in zip(axes, starts)))
 
-    def source(index: list[Int], *starts: Int) -> list[Int]:
+    def element(index: list[Int], data: te.Tensor, starts: list[Int]) -> tirx.Expr:
         along = index.pop()
         for axis, start in sorted(zip(axes, starts), key=lambda pair: pair[0]):
             index.insert(axis, start + along)
-        return index
+        return data(*index)
 
-    others = [size for axis, size in enumerate(shape) if axis not in axes]
-    return _rearranged(bb, input, [*others, scalars.maximum(length, 0)], source, *starts)
+    sizes = [*(size for k, size in enumerate(shape) if k not in axes), scalars.maximum(length, 0)]
+    return compute(bb, "diagonal", sizes, element, input, list(starts))
 
 
 @converts("unfold", view=True)
@@ -191,10 +180,10 @@ def _unfold(bb: Builder, input: Tensor, dimension: int, size: Int, step: Int) ->
     bb.require(scalars.all_of(size >= 0, size <= shape[axis], step > 0), "the window does not fit")
     shape[axis] = scalars.floordiv(shape[axis] - size, step) + 1
 
-    def source(index: list[Int], step: Int) -> list[Int]:
-        return [*index[:axis], index[axis] * step + index[-1], *index[axis + 1 : -1]]
+    def element(index: list[Int], data: te.Tensor, step: Int) -> tirx.Expr:
+        return data(*index[:axis], index[axis] * step + index[-1], *index[axis + 1 : -1])
 
-    return _rearranged(bb, input, [*shape, size], source, step)
+    return compute(bb, "unfold", [*shape, size], element, input, step)
 
 
 @converts("im2col")
@@ -204,15 +193,11 @@ def _patches(
     kernel, gaps, pads, steps = (
         per_axis(bb, n, 2) for n in (kernel_size, dilation, padding, stride)
     )
-    x = _pad(bb, input, [pads[1], pads[1], pads[0], pads[0]])
-    *batch, channels, _, _ = dims(bb, x)
-    first = len(batch) + 1
-    for axis, (size, gap, step) in enumerate(zip(kernel, gaps, steps), first):
-        x = _slice(bb, _unfold(bb, x, axis, (size - 1) * gap + 1, step), -1, step=gap)
-    rows, columns = dims(bb, x)[first : first + 2]
-    order = [*range(first), first + 2, first + 3, first, first + 1]
-    shape = [*batch, channels * scalars.product(kernel), rows * columns]
-    return reshape(bb, relax.op.permute_dims(x, order), shape)
+    x = input if input.ty.ndim == 4 else relax.op.expand_dims(input, 0)
+    patches = unfold(bb, x, kernel, steps, gaps, [(n, n) for n in pads], "NCHW")
+    sizes = dims(bb, patches)
+    shape = [*dims(bb, input)[:-3], scalars.product(sizes[1:4]), scalars.product(sizes[4:])]
+    return reshape(bb, patches, shape)
 
 
 @converts("pad")
