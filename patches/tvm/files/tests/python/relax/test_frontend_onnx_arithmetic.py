@@ -22,7 +22,7 @@ import pytest
 pytest.importorskip("onnxruntime")
 
 
-from tvm.relax.frontend.onnx.testing import check, noise, parse
+from tvm.relax.frontend.onnx.testing import build, check, noise, parse
 
 
 @pytest.mark.parametrize("name", ["Add", "Max", "Mean"])
@@ -58,6 +58,11 @@ def test_an_integer_division_by_zero_raises():
     run = check(parse("(int64[N] a, int64[N] b) => (int64[] y) { y = Div(a, b) }"), [[-7], [2]])
     with pytest.raises(ValueError, match="divided by zero"):
         run([1], [0])
+
+
+def test_an_integer_power_is_exact():
+    run = build(parse("(int64[N] x, int32[N] n) => (int64[N] y) { y = Pow(x, n) }"))
+    assert run([3, -1, 2], np.int32([39, -3, -1]))[0].tolist() == [3**39, -1, 0]
 
 
 if __name__ == "__main__":

@@ -20,16 +20,19 @@ from typing import Any
 
 from tvm.relax import Expr, op
 
+from .broadcasting import broadcast_to
 from .builder import Builder
 from .creation import iota, scalar_tensor
 from .numeric import like
+from .reshaping import regrouped
 from .scalars import Int
 from .values import as_tensor, constant, dims
 
 
 def diagonal_offsets(bb: Builder, rows: Int, columns: Int) -> Expr:
     """For each element of a matrix, how far it is above the main diagonal."""
-    return bb.emit(op.subtract(iota(bb, columns), op.expand_dims(iota(bb, rows), 1)))
+    across = regrouped(bb, iota(bb, columns), [1, columns])
+    return bb.emit(op.subtract(across, regrouped(bb, iota(bb, rows), [rows, 1])))
 
 
 def triangle(bb: Builder, x: Expr, diagonal: Any = 0, *, upper: bool) -> Expr:
@@ -42,4 +45,5 @@ def triangle(bb: Builder, x: Expr, diagonal: Any = 0, *, upper: bool) -> Expr:
     if fixed is not None and abs(int(fixed)) < 2**31:
         return bb.emit((op.triu if upper else op.tril)(x, int(fixed)))
     compare = op.greater_equal if upper else op.less_equal
-    return bb.emit(op.where(compare(diagonal_offsets(bb, *shape[-2:]), offset), x, like(x, 0)))
+    keeps = compare(diagonal_offsets(bb, *shape[-2:]), op.astype(offset, "int64"))
+    return bb.emit(op.where(broadcast_to(bb, keeps, shape), x, like(x, 0)))

@@ -205,6 +205,12 @@ def _split_signs(x: te.Tensor) -> te.Tensor:
     return te.compute((2 * count,), part, name="signs")
 
 
+def proves_all(bb: Builder, conditions: relax.Expr) -> bool:
+    """Whether every element of a boolean tensor is sure to be true."""
+    known = known_scalars(bb, conditions)
+    return known is not None and all(map(bb.proves, known))
+
+
 def require_all(bb: Builder, conditions: relax.Expr, message: str) -> None:
     """:meth:`Builder.require` every element of a boolean tensor."""
     conditions = as_tensor(bb, conditions)

@@ -24,9 +24,11 @@ import numpy as np
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, as_tensor, cast, clipping, dims, dtype_of, rank
+from ...lowering.arithmetic import power, remainder
 from ...lowering.broadcasting import broadcast, broadcast_shapes, broadcast_to, elementwise
 from ...lowering.numeric import is_float, like
 from ...lowering.reshaping import reshape, stack
+from ...lowering.values import proves_all
 from ..operands import choice
 from ..registry import operator
 
@@ -79,17 +81,18 @@ for _name, _function in _VARIADIC.items():
 @operator("Pow")
 def _pow(bb: Builder, base: Expr, exponent: Expr) -> Expr:
     dtypes = {dtype_of(base), dtype_of(exponent)}
-    if not is_float(base) or "float64" in dtypes:
-        exact = "float64"
+    if len(dtypes) == 1:
+        exact = dtype_of(base)
+    elif not is_float(base):
+        exact = "float64" if is_float(exponent) else "int64"
     else:
-        exact = dtype_of(base) if len(dtypes) == 1 else "float32"
-    power = elementwise(bb, op.power, cast(bb, base, exact), cast(bb, exponent, exact))
-    return cast(bb, power, dtype_of(base))
+        exact = "float64" if "float64" in dtypes else "float32"
+    return cast(bb, power(bb, cast(bb, base, exact), cast(bb, exponent, exact)), dtype_of(base))
 
 
 @operator("Mod")
 def _mod(bb: Builder, a: Expr, b: Expr, *, fmod: int = 0) -> Expr:
-    return elementwise(bb, op.mod if fmod else op.floor_mod, a, b)
+    return elementwise(bb, op.mod, a, b) if fmod else remainder(bb, a, b)
 
 
 @operator("BitShift")
@@ -98,7 +101,10 @@ def _bit_shift(bb: Builder, x: Expr, amount: Expr, *, direction: str) -> Expr:
     x, amount = broadcast(bb, x, amount)
     # The processor takes the amount modulo the width. ONNX shifts every bit out.
     widest = like(x, np.iinfo(dtype_of(x)).bits - 1)
-    fits = op.logical_and(op.greater_equal(amount, like(x, 0)), op.less_equal(amount, widest))
+    bounds = op.greater_equal(amount, like(x, 0)), op.less_equal(amount, widest)
+    fits = bb.emit(op.logical_and(*bounds))
+    if proves_all(bb, fits):
+        return shift(x, amount)
     shifted = shift(x, op.where(fits, amount, widest))
     keeps_sign = direction == "RIGHT" and not dtype_of(x).startswith("u")
     return shifted if keeps_sign else op.where(fits, shifted, like(x, 0))

@@ -22,24 +22,13 @@ import numpy as np
 
 from tvm.relax import Expr, op
 
-from ...lowering import (
-    Builder,
-    cast,
-    conform,
-    const,
-    constant,
-    creation,
-    dims,
-    dtype_of,
-    from_scalars,
-    integer,
-    scalars,
-)
+from ...lowering import Builder, cast, conform, const, dtype_of, from_scalars, integer, scalars
 from ...lowering.broadcasting import broadcast_to
-from ...lowering.numeric import is_float, like
+from ...lowering.creation import arange
+from ...lowering.numeric import is_float
 from ...lowering.one_hot import one_hot
-from ...lowering.reshaping import reshape
 from ...lowering.slicing import select
+from ...lowering.triangles import diagonal_offsets, triangle
 from ..operands import choice, shape_of_rank, vector
 from ..protos import dtype_name
 from ..registry import operator
@@ -69,14 +58,7 @@ def _constant_of_shape(bb: Builder, shape: Expr, *, value: np.ndarray | None = N
 def _range(bb: Builder, start: Expr, limit: Expr, delta: Expr, *, stash_type: int = 1) -> Expr:
     # onnxruntime counts the steps in float64, which may give one more than float32 does.
     exact = "float64" if is_float(start) else dtype_of(start)
-    return cast(bb, creation.arange(bb, start, limit, delta, exact), dtype_of(start))
-
-
-def _diagonals(bb: Builder, x: Expr) -> Expr:
-    """For each element of the last two axes, how far above the main diagonal it is."""
-    height, width = dims(bb, x)[-2:]
-    columns = reshape(bb, creation.iota(bb, width), [1, width])
-    return bb.emit(op.subtract(columns, reshape(bb, creation.iota(bb, height), [height, 1])))
+    return cast(bb, arange(bb, start, limit, delta, exact), dtype_of(start))
 
 
 @operator("EyeLike")
@@ -85,20 +67,12 @@ def _eye_like(bb: Builder, data: Expr, *, k: int = 0, dtype: int | None = None) 
     name = dtype_of(data) if dtype is None else dtype_name(dtype)
     if scalars.is_static(*shape) and name == dtype_of(data):
         return op.eye_like(data, k, name)
-    return cast(bb, op.equal(_diagonals(bb, data), const(k, "int64")), name)
+    return cast(bb, op.equal(diagonal_offsets(bb, *shape), const(k, "int64")), name)
 
 
 @operator("Trilu")
 def _trilu(bb: Builder, data: Expr, k: Expr | None = None, *, upper: int = 1) -> Expr:
-    if len(dims(bb, data)) < 2:
-        raise ValueError(f"its input must hold matrices, but has the shape {dims(bb, data)}")
-    offset = const(0, "int64") if k is None else creation.scalar_tensor(bb, k)
-    fixed = constant(bb, offset)
-    if fixed is not None and abs(int(fixed)) < 2**31:
-        return (op.triu if upper else op.tril)(data, int(fixed))
-    compare = op.greater_equal if upper else op.less_equal
-    keeps = compare(_diagonals(bb, data), op.astype(offset, "int64"))
-    return op.where(broadcast_to(bb, keeps, dims(bb, data)), data, like(data, 0))
+    return triangle(bb, data, 0 if k is None else k, upper=bool(upper))
 
 
 @operator("OneHot", settings=["depth", "values"])

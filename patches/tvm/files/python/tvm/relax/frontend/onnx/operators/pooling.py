@@ -31,6 +31,7 @@ from ...lowering.reshaping import regrouped
 from ...lowering.scattering import scatter_elements
 from ...lowering.slicing import Window, take_windows
 from ...lowering.transposed_conv import full_size
+from ...lowering.unfolding import peak_positions
 from ..operands import shape_of_rank, vector
 from ..registry import operator
 from ..windows import window_padding
@@ -58,17 +59,10 @@ def _options(
     }
 
 
-def _pads(bb: Builder, x: Expr, options: dict[str, Any]) -> Sequence[Sequence[Int]]:
-    padding = options["padding"]
-    if not isinstance(padding, str):
-        return padding
-    axes = zip(dims(bb, x)[2:], options["kernel"], options["strides"], options["dilations"])
-    return [
-        (0, 0)
-        if padding == "valid"
-        else windows.same_padding(size, (k - 1) * dilation + 1, stride, padding == "same_lower")
-        for size, k, stride, dilation in axes
-    ]
+def _geometry(options: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of the lowering's functions that only place the windows."""
+    placing = {key: value for key, value in options.items() if key != "ceil_mode"}
+    return placing | {"layout": windows.default_layout(len(options["kernel"]))}
 
 
 @operator("AveragePool")
@@ -83,7 +77,8 @@ def _lp_pool(bb: Builder, x: Expr, *, p: float = 2, **window: Any) -> Expr:
     powers = bb.emit(op.power(op.abs(x), like(x, p)))
     mean = windows.pool(bb, powers, "avg", count_include_pad=True, **options)
     if options["ceil_mode"]:  # A partial window is divided by less, unless it is filled up.
-        pads = [(a, b + n - 1) for (a, b), n in zip(_pads(bb, x, options), options["strides"])]
+        axes = windows.spatial_axes(dims(bb, x), **_geometry(options))
+        pads = [(axis.before, axis.after + axis.stride - 1) for axis in axes]
         options |= {"padding": "valid", "ceil_mode": False}
         whole = windows.pool(bb, pad(bb, powers, [(0, 0), (0, 0), *pads]), "avg", **options)
         mean = take_windows(bb, whole, {k: Window(0, n) for k, n in enumerate(dims(bb, mean))})
@@ -98,36 +93,12 @@ def _max_pool(
     peaks = windows.pool(bb, x, "max", **options)
     if output_count == 1:
         return [peaks]
-    before = [pair[0] for pair in _pads(bb, x, options)]
-    geometry = [list(options[key]) for key in ("kernel", "strides", "dilations")]
-    places = bb.emit_te(_first_peaks, x, peaks, before, *geometry)
+    places = peak_positions(bb, x, peaks, **_geometry(options))
     return [peaks, bb.emit_te(_column_major, places, dims(bb, x)[2:]) if storage_order else places]
 
 
 def _flat(index: Sequence[Int], shape: Sequence[Int]) -> Int:
     return sum(i * math.prod(shape[axis + 1 :]) for axis, i in enumerate(index))
-
-
-def _first_peaks(
-    x: te.Tensor,
-    peaks: te.Tensor,
-    before: list[Int],
-    kernel: list[int],
-    strides: list[int],
-    dilations: list[int],
-) -> te.Tensor:
-    """The row-major position in ``x`` of the first maximum of each window."""
-    taps = [te.reduce_axis((0, scalars.to_expr(size))) for size in kernel]
-
-    def element(*index: tirx.Expr) -> tirx.Expr:
-        steps = zip(index[2:], strides, taps, dilations, before)
-        source = [*index[:2], *(i * s + tap * d - start for i, s, tap, d, start in steps)]
-        inside = tirx.all(*(tirx.all(i >= 0, i < size) for i, size in zip(source, x.shape)))
-        is_peak = tirx.if_then_else(inside, tirx.Not(x(*source) < peaks(*index)), False)
-        place = tirx.Select(is_peak, _flat(source, x.shape), tirx.max_value("int64"))
-        return te.min(place, taps)
-
-    return te.compute(peaks.shape, element, name="first_peaks")
 
 
 def _column_major(places: te.Tensor, spatial: list[Int]) -> te.Tensor:

@@ -20,9 +20,9 @@ import functools
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, axis_index, dims, integer, ordering, rank, scalars, selection
-from ...lowering.axes import around_axis, checked_axes
-from ...lowering.reshaping import regrouped, reshape
+from ...lowering import Builder, axis_index, dims, integer, ordering, rank, selection
+from ...lowering.axes import along_axis
+from ...lowering.reshaping import flattened
 from ...lowering.slicing import slice_axes
 from ..operands import shape_of_rank
 from ..registry import operator
@@ -39,13 +39,9 @@ def _cumulative(
     how: str, bb: Builder, x: Expr, axis: Expr, *, exclusive: int = 0, reverse: int = 0
 ) -> Expr:
     along = functools.partial(
-        ordering.cumulative, op=how, exclusive=bool(exclusive), reverse=bool(reverse)
+        ordering.cumulative, bb, op=how, exclusive=bool(exclusive), reverse=bool(reverse)
     )
-    given, shape = integer(bb, axis), dims(bb, x)
-    if scalars.is_static(given):
-        return along(bb, x, given)
-    (position,) = checked_axes(bb, [given], len(shape))
-    return regrouped(bb, along(bb, regrouped(bb, x, around_axis(shape, position)), 1), shape)
+    return along_axis(bb, along, x, integer(bb, axis))
 
 
 operator("CumSum", settings=["axis"])(functools.partial(_cumulative, "add"))
@@ -54,13 +50,13 @@ operator("CumProd", settings=["axis"])(functools.partial(_cumulative, "mul"))
 
 @operator("NonZero")
 def _non_zero(bb: Builder, x: Expr) -> Expr:
-    return op.permute_dims(selection.nonzero(bb, x if rank(bb, x) else reshape(bb, x, [1])))
+    return op.permute_dims(selection.nonzero(bb, x if rank(bb, x) else flattened(bb, x)))
 
 
 @operator("Compress")
 def _compress(bb: Builder, x: Expr, condition: Expr, *, axis: int | None = None) -> Expr:
     if axis is None:
-        x, axis = reshape(bb, x, [scalars.product(dims(bb, x))]), 0
+        x, axis = flattened(bb, x), 0
     axis = axis_index(axis, rank(bb, x))
     (length,) = shape_of_rank(bb, condition, 1, "condition")
     # Whichever of the two is longer is cut short.
