@@ -12,8 +12,8 @@ INTRODUCTION = """\
 # TensorFlow operators
 
 The operators that [`from_tensorflow`](tensorflow.md) imports. Any other is refused by name, and
-so is any of these on string or quantized tensors. `python -m ci.tensorflow_table` writes this
-page from the code.
+so is any of these on string or quantized tensors. Only the families "Complex numbers" and
+"Spectral" take complex ones. `python -m ci.tensorflow_table` writes this page from the code.
 
 | Family | Operators |
 |---|---|
@@ -22,7 +22,7 @@ page from the code.
 
 def families() -> dict[str, set[str]]:
     found: dict[str, set[str]] = defaultdict(set)
-    for name, operator in registry.operators().items():
+    for name, operator in [*registry.operators().items(), *registry.operators(True).items()]:
         module = inspect.getmodule(getattr(operator.function, "func", operator.function))
         assert module is not None
         if name not in passes.INTRODUCED:

@@ -40,7 +40,9 @@ def application(keras, family, side=None):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_application_with_unknown_image_size(keras, family, tmp_path):
-    feeds = [noise(2, 96, 96, 3)], [noise(1, 107, 130, 3)]
+    # On a smaller image, Inception's last maps are mostly padding, which calibration did not see.
+    side = 139 if family.startswith("Inception") else 96
+    feeds = [noise(2, side, side, 3)], [noise(1, side + 11, side + 34, 3)]
     check_saved_model(application(keras, family), tmp_path, *feeds)
 
 

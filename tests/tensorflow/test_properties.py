@@ -112,3 +112,13 @@ def array_writer():
 @given(st.lists(st.integers(0, 200), max_size=6))
 def test_an_array_written_in_any_order(array_writer, places):
     array_writer.check(ramp(len(places), 2), np.int32(places))
+
+
+def test_reducing_an_unknown_size_of_zero():
+    def function(x):
+        reducers = tf.reduce_sum, tf.reduce_prod, tf.reduce_max, tf.reduce_min, tf.reduce_mean
+        return [f(x, 0) for f in reducers], tf.reduce_all(x > 0), tf.reduce_any(x > 0)
+
+    compiled = Compiled(function, unknown(2))
+    for rows in (2, 0):
+        compiled.check(noise(rows, 3))

@@ -58,6 +58,16 @@ def test_a_missing_input_is_named():
         read_nodes(graph)
 
 
+def test_a_node_must_have_its_inputs_and_attributes():
+    graph = traced(tf.abs)
+    graph.node[1].input.append("x")
+    with pytest.raises(NodeError, match=r"'Abs'.*has 2 inputs, but takes 1"):
+        read_nodes(graph)
+    del graph.node[0].attr["dtype"]
+    with pytest.raises(NodeError, match=r"'x'.*lacks the attribute 'dtype'"):
+        read_nodes(graph)
+
+
 def test_a_long_chain_is_sorted_without_recursion():
     chain = [Node("x", "Placeholder")]
     for index in range(20_000):

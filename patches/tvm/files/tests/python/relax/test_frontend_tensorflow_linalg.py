@@ -57,6 +57,10 @@ def test_einsum():
 @pytest.mark.parametrize("adjoint", [False, True])
 def test_linear_systems(adjoint):
     def function(a, b):
-        return tf.linalg.det(a), tf.linalg.inv(a, adjoint), tf.linalg.solve(a, b, adjoint)
+        solutions = (
+            tf.linalg.solve(a, b, adjoint),
+            tf.linalg.triangular_solve(a[0], b, True, adjoint),
+        )
+        return tf.linalg.det(a), tf.linalg.inv(a, adjoint), solutions
 
     check(function, Random(["n", "m", "m"], "float64"), Random(["n", "m", "k"], "float64"))

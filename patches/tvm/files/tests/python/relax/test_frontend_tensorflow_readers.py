@@ -161,6 +161,12 @@ def test_a_damaged_file_is_named(tmp_path, suffix, content):
         load(tmp_path / f"model{suffix}")
 
 
+def test_text_in_a_binary_file_is_explained(tmp_path):
+    (tmp_path / "graph.pb").write_text('node { name: "x" op: "NoOp" }')
+    with pytest.raises(ValueError, match=r"If it holds text.*name it \.pbtxt"):
+        load(tmp_path / "graph.pb")
+
+
 def test_a_truncated_checkpoint_is_named(saved_model):
     next(saved_model.glob("variables/*.data-*")).write_bytes(b"")
     with pytest.raises(ValueError, match="missing, truncated or damaged"):

@@ -64,6 +64,7 @@ def test_sparse_tensors():
         filled, was_empty = tf.sparse.fill_empty_rows(sparse, 7.0)
         return (
             tf.sparse.to_dense(tf.sparse.reshape(sparse, [-1, tf.shape(x)[0]]), -1.0),
+            tf.sparse.to_dense(tf.sparse.transpose(sparse)),
             tf.sparse.add(sparse, x),
             tf.sparse.sparse_dense_matmul(sparse, x, adjoint_a=True),
             [filled.indices, filled.values, was_empty],
@@ -79,6 +80,14 @@ def test_greedy_decoding(merge):
         return decoded.indices, decoded.values, decoded.dense_shape, score
 
     check(function, Random(["m", "k", 3]), Random(["k"], "int32", 0, 8))
+
+
+@pytest.mark.parametrize("operation", ["a-b", "b-a", "intersection", "union"])
+def test_sets(operation):
+    def function(a, b):
+        return tf.raw_ops.DenseToDenseSetOperation(set1=a, set2=b, set_operation=operation)
+
+    check(function, Random(["n", 2, "m"], "int32", -4, 4), Random(["n", 2, "k"], "int32", -4, 4))
 
 
 def test_ragged_tensors():

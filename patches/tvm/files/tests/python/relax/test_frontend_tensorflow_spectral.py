@@ -50,7 +50,30 @@ def test_complex_signals_of_an_unknown_length():
     check(function, SIGNAL)
 
 
+def test_two_axes():
+    def function(x):
+        spectrum = tf.signal.rfft2d(x, [4, 6])
+        mixed = tf.signal.ifft2d(tf.signal.fft2d(tf.cast(x, "complex64")) * (1 - 2j))
+        return tf.abs(spectrum), tf.signal.irfft2d(spectrum, [4, 6]), tf.math.imag(mixed)
+
+    check(function, Random([2, "m", "k"]), tolerance=1e-4)
+
+
+def test_cepstral_coefficients():
+    check(tf.signal.mfccs_from_log_mel_spectrograms, Random(["n", "m", 8]))
+
+
+def test_a_spectrum_is_rearranged_and_filtered():
+    def function(x):
+        spectrum = tf.transpose(tf.signal.rfft(x, [8]))[1:]
+        filtered = tf.math.conj(spectrum) / (tf.exp(spectrum[:1] * 0.1j) + 3)
+        joined = tf.concat([filtered, -spectrum], 1)
+        return tf.math.real(joined), tf.math.imag(tf.reduce_sum(joined, 0)), tf.shape(joined)
+
+    check(function, SIGNAL)
+
+
 def test_other_operators_refuse_complex_tensors():
-    concrete = trace(lambda x: tf.abs(tf.exp(tf.signal.rfft(x, [8]))), SIGNAL)
-    with pytest.raises(tvm.error.OpNotImplemented, match="Exp on complex64 tensors"):
+    concrete = trace(lambda x: tf.abs(tf.sqrt(tf.signal.rfft(x, [8]))), SIGNAL)
+    with pytest.raises(tvm.error.OpNotImplemented, match="Sqrt on complex64 tensors"):
         from_tensorflow(concrete)

@@ -31,15 +31,15 @@ def search_sorted(
 
     Any leading axes of the table are those of ``x`` too.
     """
-    table, leading = as_tensor(bb, table), dims(bb, table)[:-1]
-    x = conform(bb, x, leading + dims(bb, x)[len(leading) :], "the values have other rows")
+    x, (*outer, length) = as_tensor(bb, x), dims(bb, table)
+    table = conform(bb, table, [*dims(bb, x)[: len(outer)], length], "the table has other rows")
 
     def body(rows: Flat, values: Flat, result: Flat) -> None:
         width = rows.shape[-1]
         low, high = counter(), counter()
         with T.serial(0, values.size()) as position:
             low[0], high[0] = tirx.const(0, "int64"), width
-            start = position // tirx.max(values.size(len(leading)), 1) * width
+            start = position // tirx.max(values.size(len(outer)), 1) * width
             with T.While(low[0] < high[0]):
                 middle = (low[0] + high[0]) // 2
                 entry, value = rows[start + middle], values[position]

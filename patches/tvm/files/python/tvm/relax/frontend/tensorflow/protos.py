@@ -98,14 +98,23 @@ def output_ports(node: Node) -> dict[str, range] | None:
         return None
     ports, start = {}, 0
     for arg in definition.output_arg:
-        count = 1
-        if arg.number_attr:
-            count = node.attrs[arg.number_attr]
-        elif arg.type_list_attr:
-            count = len(node.attrs[arg.type_list_attr])
-        ports[arg.name] = range(start, start + count)
-        start += count
+        ports[arg.name] = range(start, start + _tensor_count(node, arg))
+        start = ports[arg.name].stop
     return ports
+
+
+def _tensor_count(node: Node, arg: Any) -> int:
+    if arg.number_attr:
+        return node.attrs[arg.number_attr]
+    return len(node.attrs[arg.type_list_attr]) if arg.type_list_attr else 1
+
+
+def _check_inputs(node: Node) -> None:
+    definition = _definition(node.op)
+    if definition is not None:
+        count = sum(_tensor_count(node, arg) for arg in definition.input_arg)
+        if len(node.inputs) != count:
+            raise NodeError(node, f"it has {len(node.inputs)} inputs, but takes {count}")
 
 
 def _unlinked_node(proto: Any, scope: str) -> Node:
@@ -119,7 +128,8 @@ def _unlinked_node(proto: Any, scope: str) -> Node:
                 raise NodeError(node, f"its attribute {key!r} is malformed: {error}") from error
     declared = _definition(op).attr if _definition(op) else []
     for attr in declared:
-        if attr.name not in node.attrs and attr.type != "type":
+        # Nothing reads a type that follows from the inputs.
+        if attr.name not in node.attrs and not (attr.type == "type" and proto.input):
             raise NodeError(node, f"it lacks the attribute {attr.name!r}")
     return node
 
@@ -149,6 +159,7 @@ def _read_nodes(protos: Iterable[Any], scope: str, nodes: dict[str, Node]) -> di
                     node.inputs.append(_find(nodes, reference))
             except (LookupError, ValueError):
                 raise NodeError(node, f"its input {reference!r} does not exist") from None
+        _check_inputs(node)
     return nodes
 
 

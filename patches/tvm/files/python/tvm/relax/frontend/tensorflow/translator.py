@@ -29,11 +29,11 @@ from tvm import relax
 from .. import lowering
 from .errors import NodeError
 from .graph import Block, Node, Tensor
-from .registry import operators
+from .registry import Operator, operators
 
 Values = ChainMap[Node, list[Any]]
 
-_TYPE_ATTRIBUTES = ("T", "dtype", "DstT", "element_dtype", "Tout", "out_type")
+_TYPE_ATTRIBUTES = "T Tparams Tcomplex Tout SrcT DstT dtype element_dtype out_type".split()
 _FOREIGN_TYPES = ("string", "complex", "qint", "quint")
 
 
@@ -43,9 +43,11 @@ def foreign_type(node: Node) -> str | None:
     return next((t for t in types if isinstance(t, str) and t.startswith(_FOREIGN_TYPES)), None)
 
 
-def _is_supported(node: Node) -> bool:
-    operator = operators().get(node.op)
-    return operator is not None and (operator.takes_complex or not foreign_type(node))
+def _translation(node: Node) -> Operator | None:
+    dtype = foreign_type(node)
+    if dtype and not dtype.startswith("complex"):
+        return None
+    return operators(on_complex=bool(dtype)).get(node.op)
 
 
 def _unconditional_nodes(block: Block) -> Iterator[Node]:
@@ -62,7 +64,7 @@ class Translator:
     def __init__(self, graph: Block) -> None:
         self._graph = graph
         # A branch may prove to be dead, such as dropout's, so its operators are judged later.
-        if not all(map(_is_supported, _unconditional_nodes(graph))):
+        if not all(map(_translation, _unconditional_nodes(graph))):
             raise self._unsupported()
 
     def translate(self, bb: lowering.Builder, given: dict[Node, relax.Var]) -> list[Any]:
@@ -79,18 +81,14 @@ class Translator:
         return [_value(values, tensor) for tensor in block.results]
 
     def _node(self, bb: lowering.Builder, node: Node, values: Values) -> list[Any]:
-        if not _is_supported(node):
+        operator = _translation(node)
+        if operator is None:
             raise self._unsupported()
-        function, keywords, _ = operators()[node.op]
         blocks = [functools.partial(self._block, bb, block, values) for block in node.blocks]
-        available = {**node.attrs, "node": node, "blocks": blocks}
         inputs = [_value(values, tensor) for tensor in node.inputs]
-        attrs = {key: available[key] for key in keywords if key in available}
         try:
             with bb.label(f"node {node.name!r} ({node.op})"):
-                result = function(bb, *inputs, **attrs)
-            results = result if isinstance(result, list | tuple) else [result]
-            return [lowering.as_tensor(bb, r) if isinstance(r, relax.Expr) else r for r in results]
+                return operator.apply(bb, inputs, {**node.attrs, "node": node, "blocks": blocks})
         except (NodeError, tvm.error.OpNotImplemented):
             raise
         except Exception as error:
@@ -99,7 +97,7 @@ class Translator:
     def _unsupported(self) -> Exception:
         found: dict[str, Node] = {}
         for node in self._graph.all_nodes():
-            if not _is_supported(node):
+            if _translation(node) is None:
                 dtype = foreign_type(node)
                 found.setdefault(f"{node.op} on {dtype} tensors" if dtype else node.op, node)
         lines = [f"\n  {what} (node {node.name!r})" for what, node in sorted(found.items())]

@@ -20,9 +20,11 @@ from __future__ import annotations
 
 from tvm.relax import Expr
 
-from ...lowering import Builder
+from ...lowering import Builder, dims
+from ...lowering.broadcasting import broadcast_shapes, broadcast_to
 from ...lowering.elimination import determinant, inverse, solve
 from ...lowering.reshaping import moved_axis
+from ...lowering.triangles import triangle
 from ..registry import operator
 
 operator("MatrixDeterminant")(determinant)
@@ -36,3 +38,10 @@ def _inverse(bb: Builder, x: Expr, *, adjoint: bool) -> Expr:
 @operator("MatrixSolve")
 def _solve(bb: Builder, a: Expr, b: Expr, *, adjoint: bool) -> Expr:
     return solve(bb, moved_axis(bb, a, -1, -2) if adjoint else a, b)
+
+
+@operator("MatrixTriangularSolve")
+def _triangular_solve(bb: Builder, a: Expr, b: Expr, *, lower: bool, adjoint: bool) -> Expr:
+    batch = broadcast_shapes(bb, dims(bb, a)[:-2], dims(bb, b)[:-2])
+    a, b = (broadcast_to(bb, x, batch + dims(bb, x)[-2:]) for x in (a, b))
+    return _solve(bb, triangle(bb, a, upper=not lower), b, adjoint=adjoint)

@@ -22,7 +22,7 @@ from tvm.relax import Expr, op
 
 from ...lowering import (
     Builder,
-    cast,
+    Int,
     conform,
     const,
     dims,
@@ -33,15 +33,13 @@ from ...lowering import (
     scalars,
 )
 from ...lowering.broadcasting import broadcast_to
-from ...lowering.creation import full, iota
-from ...lowering.gathering import checked_indices, take
-from ...lowering.numeric import like
-from ...lowering.ordering import cumulative, sort
+from ...lowering.creation import full
+from ...lowering.gathering import take
+from ...lowering.ordering import sort
 from ...lowering.padding import pad
-from ...lowering.reshaping import concat, reshape, stack
-from ...lowering.reverse_sequence import checked_lengths
+from ...lowering.reshaping import concat, reshape
 from ...lowering.scattering import scatter_nd
-from ...lowering.selection import compress, true_positions
+from ...lowering.selection import true_positions
 from ...lowering.slicing import narrow, select
 from ..operands import int_vector
 from ..registry import operator
@@ -52,6 +50,11 @@ from .segments import segment_sizes
 
 def _coordinates(bb: Builder, indices: Expr, ndim: int) -> Expr:
     return conform(bb, indices, [dims(bb, indices)[0], ndim], "the indices do not fit the shape")
+
+
+def _positions(bb: Builder, indices: Expr, shape: list[Int]) -> Expr:
+    strides = from_scalars(bb, [scalars.product(shape[axis + 1 :]) for axis in range(len(shape))])
+    return bb.emit(op.sum(op.multiply(_coordinates(bb, indices, len(shape)), strides), 1))
 
 
 @operator("SparseToDense")
@@ -104,10 +107,15 @@ def _reshape(bb: Builder, indices: Expr, shape: Expr, new_shape: Expr) -> list[E
     known = scalars.product(scalars.select(size < 0, 1, size) for size in given)
     new = [scalars.select(size < 0, scalars.floordiv(total, known), size) for size in given]
     bb.require(scalars.equal(scalars.product(new), total), "the shapes differ in size")
-    strides = from_scalars(bb, [scalars.product(old[axis + 1 :]) for axis in range(len(old))])
-    positions = bb.emit(op.sum(op.multiply(_coordinates(bb, indices, len(old)), strides), 1))
     resolved = from_scalars(bb, new)
-    return [op.permute_dims(unravel_index(bb, positions, resolved)), resolved]
+    return [op.permute_dims(unravel_index(bb, _positions(bb, indices, old), resolved)), resolved]
+
+
+@operator("SparseReorder")
+def _reorder(bb: Builder, indices: Expr, values: Expr, shape: Expr) -> list[Expr]:
+    values = conform(bb, values, dims(bb, indices)[:1], "there is not one value for each index")
+    _, order = sort(bb, _positions(bb, indices, ints(bb, shape)))
+    return [op.take(indices, order, 0), op.take(values, order, 0)]
 
 
 @operator("SparseFillEmptyRows")
@@ -127,32 +135,3 @@ def _fill_empty_rows(
     _, order = sort(bb, select(bb, indices, 1, 0))
     moved_to = narrow(bb, invert_permutation(bb, order), 0, 0, count)
     return [op.take(indices, order, 0), op.take(values, order, 0), is_empty, moved_to]
-
-
-@operator("CTCGreedyDecoder")
-def _ctc_greedy_decoder(
-    bb: Builder, logits: Expr, lengths: Expr, *, merge_repeated: bool, blank_index: int
-) -> list[Expr]:
-    time, batch, classes = dims(bb, logits)
-    blank = checked_indices(bb, const(blank_index), classes)
-    lengths = op.expand_dims(checked_lengths(bb, lengths, batch, time), 1)
-    is_live = bb.emit(op.less(iota(bb, time), lengths))
-    best = bb.emit(op.permute_dims(op.argmax(logits, 2)))
-    is_kept = op.logical_and(is_live, op.not_equal(best, blank))
-    if merge_repeated:
-        previous = narrow(bb, pad(bb, best, [(0, 0), (1, 0)], value=-1), 1, 0, time)
-        is_kept = op.logical_and(is_kept, op.not_equal(best, previous))
-    is_kept = bb.emit(is_kept)
-
-    flags = cast(bb, is_kept, "int64")
-    rows = broadcast_to(bb, op.expand_dims(iota(bb, batch), 1), [batch, time])
-    entries = stack(bb, [rows, cumulative(bb, flags, 1, exclusive=True), best], 2)
-    entries = compress(bb, entries, is_kept)
-    longest = op.max(concat(bb, [const([0]), op.sum(flags, 1)]))
-    scores = op.where(is_live, op.permute_dims(op.max(logits, 2)), like(logits, 0))
-    return [
-        narrow(bb, entries, 1, 0, 2),
-        select(bb, entries, 1, 2),
-        stack(bb, [from_scalars(bb, batch), longest]),
-        op.negative(op.sum(scores, 1, keepdims=True)),
-    ]

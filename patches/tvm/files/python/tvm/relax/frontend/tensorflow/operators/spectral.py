@@ -14,72 +14,55 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Fourier transforms, as in a spectrogram.
-
-TVM has no complex tensors. A spectrum is a pair of real ones, which only these operators take.
-"""
+"""Fourier transforms over the last one or two axes, as in a spectrogram."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, dims, integer
-from ...lowering.broadcasting import broadcast
+from ...lowering import Builder, Int, dims, ints
 from ...lowering.fourier import transform
-from ...lowering.reshaping import stack
+from ...lowering.reshaping import moved_axis, stack
 from ...lowering.slicing import select
 from ..graph import Node
 from ..registry import operator
+from .complex_numbers import Complex
 
 
-class _Complex(NamedTuple):
-    real: Expr
-    imaginary: Expr
+def _joined(bb: Builder, x: Complex) -> Expr:
+    return stack(bb, [x.real, x.imaginary], -1)
 
 
-def _parts(bb: Builder, x: Expr) -> list[_Complex]:
-    return [_Complex(*(select(bb, x, -1, part) for part in range(2)))]
+def _parted(bb: Builder, x: Expr) -> Complex:
+    return Complex(*(select(bb, x, -1, part) for part in range(2)))
 
 
-@operator("RFFT")
-def _rfft(bb: Builder, x: Expr, length: Expr) -> list[_Complex]:
-    return _parts(bb, transform(bb, op.expand_dims(x, -1), integer(bb, length), onesided=True))
+def _outer_transforms(bb: Builder, x: Expr, lengths: list[Int], inverse: bool) -> Expr:
+    """Transform the axes in front of the last one of a joined tensor."""
+    for axis, length in enumerate(lengths, -2 - len(lengths)):
+        x = moved_axis(
+            bb, transform(bb, moved_axis(bb, x, axis, -2), length, inverse=inverse), -2, axis
+        )
+    return x
 
 
-@operator("IRFFT")
-def _irfft(bb: Builder, x: _Complex, length: Expr) -> Expr:
-    signal = transform(bb, stack(bb, x, -1), integer(bb, length), inverse=True, onesided=True)
-    return op.squeeze(signal, -1)
+@operator("RFFT", "RFFT2D", on_complex=True)
+def _rfft(bb: Builder, x: Expr, lengths: Expr) -> Complex:
+    *outer, last = ints(bb, lengths)
+    rows = transform(bb, op.expand_dims(x, -1), last, onesided=True)
+    return _parted(bb, _outer_transforms(bb, rows, outer, inverse=False))
 
 
-@operator("FFT", "IFFT")
-def _fft(bb: Builder, x: _Complex, *, node: Node) -> list[_Complex]:
-    length = dims(bb, x.real)[-1]
-    return _parts(bb, transform(bb, stack(bb, x, -1), length, inverse=node.op == "IFFT"))
+@operator("IRFFT", "IRFFT2D", on_complex=True)
+def _irfft(bb: Builder, x: Complex, lengths: Expr) -> Expr:
+    *outer, last = ints(bb, lengths)
+    rows = _outer_transforms(bb, _joined(bb, x), outer, inverse=True)
+    return op.squeeze(transform(bb, rows, last, inverse=True, onesided=True), -1)
 
 
-@operator("Complex", takes_complex=True)
-def _complex(bb: Builder, real: Expr, imaginary: Expr) -> list[_Complex]:
-    return [_Complex(*broadcast(bb, real, imaginary))]
-
-
-@operator("Real", takes_complex=True)
-def _real(bb: Builder, x: _Complex) -> Expr:
-    return x.real
-
-
-@operator("Imag", takes_complex=True)
-def _imaginary(bb: Builder, x: _Complex) -> Expr:
-    return x.imaginary
-
-
-@operator("ComplexAbs", takes_complex=True)
-def _magnitude(bb: Builder, x: _Complex) -> Expr:
-    return op.sqrt(op.add(op.square(x.real), op.square(x.imaginary)))
-
-
-@operator("Angle", takes_complex=True)
-def _angle(bb: Builder, x: _Complex) -> Expr:
-    return op.atan2(x.imaginary, x.real)
+@operator("FFT", "FFT2D", "IFFT", "IFFT2D", on_complex=True)
+def _fft(bb: Builder, x: Complex, *, node: Node) -> Complex:
+    *outer, last = dims(bb, x.real)[-2 if node.op.endswith("2D") else -1 :]
+    inverse = node.op.startswith("I")
+    rows = transform(bb, _joined(bb, x), last, inverse=inverse)
+    return _parted(bb, _outer_transforms(bb, rows, outer, inverse))

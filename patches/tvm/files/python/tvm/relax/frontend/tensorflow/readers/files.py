@@ -34,6 +34,7 @@ from .meta_graph import read_checkpoint, read_saved_model
 from .model import Model
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+_TEXT_HINT = ". If it holds text, as tf.io.write_graph writes by default, name it .pbtxt"
 
 
 def read_path(path: Path, signature: str, shapes: Mapping[str, Sequence[Any]]) -> Model:
@@ -57,13 +58,13 @@ def read_path(path: Path, signature: str, shapes: Mapping[str, Sequence[Any]]) -
         )
     try:
         return read_graph_def(_parse(path, GraphDef, "node"))
-    except _WrongMessage:
+    except ProtoFileError:
         if path.name not in _SAVED_MODEL_FILES:
             raise
     return read_saved_model(_parse(path, SavedModel, "meta_graphs"), path.parent, signature)
 
 
-class _WrongMessage(ValueError):
+class ProtoFileError(ValueError):
     """A file does not hold the expected protocol buffer."""
 
 
@@ -76,8 +77,9 @@ def _parse(path: Path, kind: Any, essential_field: str) -> Any:
         else:
             proto.ParseFromString(path.read_bytes())
     except (message.DecodeError, text_format.ParseError, UnicodeError, RecursionError) as error:
-        raise _WrongMessage(f"{problem}: {str(error)[:200]}") from error
+        hint = _TEXT_HINT if path.suffix.lower() == ".pb" else ""
+        raise ProtoFileError(f"{problem}: {str(error)[:200]}{hint}") from error
     # Protocol buffers skip unknown fields, so a message of another kind may parse as an empty one.
     if essential_field not in [field.name for field, _ in proto.ListFields()]:
-        raise _WrongMessage(f"{problem}: it holds no graph")
+        raise ProtoFileError(f"{problem}: it holds no graph")
     return proto

@@ -53,7 +53,7 @@ _ARITHMETIC = re.compile(
 def load_keras_file(path: Path) -> Any:
     """Load the model with the major version of Keras that saved it."""
     try:
-        version, config = _read_zip(path) if path.suffix == ".keras" else _read_hdf5(path)
+        version, config = (_read_zip if path.suffix.lower() == ".keras" else _read_hdf5)(path)
     except (OSError, KeyError, ValueError, RecursionError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path} is truncated, or is not a saved Keras model: {error}") from error
     package = "keras" if version.startswith("3") else "tf_keras"
