@@ -72,7 +72,7 @@ def run_on_tvm(
     def unwrap(value: Any) -> Any:
         if isinstance(value, tvm_ffi.Shape):  # how the stock release returns a Shape's result
             return np.array(list(value), "int64")
-        if isinstance(value, tvm_ffi.Array | list | tuple):
+        if isinstance(value, tvm_ffi.Array | tvm_ffi.List | list | tuple):
             return list(map(unwrap, value))
         if hasattr(value, "numpy"):
             return value.numpy()

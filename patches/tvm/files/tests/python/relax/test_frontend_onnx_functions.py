@@ -57,7 +57,7 @@ def test_an_attribute_reaches_a_subgraph():
 
 
 def test_a_function_of_the_standard():
-    check(parse("(float[3] x) => (float[3] y) { y = Swish <alpha = 2.0> (x) }", 24), [noise(3)])
+    check(parse("(float[3] x) => (float[3] y) { y = Celu <alpha = 2.0> (x) }"), [noise(3)])
 
 
 if __name__ == "__main__":

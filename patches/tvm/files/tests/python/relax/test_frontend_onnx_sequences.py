@@ -66,5 +66,14 @@ def test_an_optional_that_is_empty_on_one_side():
     check(model, [True, noise(2)], [False, noise(2)])
 
 
+@pytest.mark.parametrize("split", ["x", "x, n"])
+def test_an_output_whose_length_is_known_at_run_time(split):
+    model = parse(
+        f"(float[N, 2] x, int64 n) => (seq(float[]) y) {{ y = SplitToSequence({split}) }}"
+    )
+    run = check(model, [noise(7, 2), 3], [noise(1, 2), 1], [noise(300, 2), 2])
+    assert run(noise(0, 2), 1) == [[]]
+
+
 if __name__ == "__main__":
     pytest.main([__file__])

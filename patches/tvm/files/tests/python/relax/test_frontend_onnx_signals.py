@@ -16,6 +16,7 @@
 # under the License.
 """ONNX's Fourier transforms."""
 
+import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
@@ -34,6 +35,13 @@ def test_dft_of_a_run_time_length(parts, attributes):
 def test_stft():
     model = parse("(float[B, N, 1] x) => (float[] y) { y = STFT(x, step, w) }", step=3, w=noise(8))
     check(model, [noise(2, 20, 1)], [noise(1, 8, 1)], tolerance=1e-4)
+
+
+def test_mel_weight_matrix():
+    model = parse("""(int64 bands, int64 n, int64 rate, float low, float high) => (float[] y) {
+        y = MelWeightMatrix(bands, n, rate, low, high) }""")
+    sizes = [(80, 400, 16000, 0, 8000), (8, 16, 8192, 0, 4096), (5, 255, 22050, 125, 7600)]
+    check(model, *([*row[:3], *np.float32(row[3:])] for row in sizes))
 
 
 if __name__ == "__main__":

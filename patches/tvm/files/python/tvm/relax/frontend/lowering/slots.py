@@ -39,6 +39,12 @@ def _call(name: str, *arguments: relax.Expr | Int) -> relax.Expr:
     return relax.call_pure_packed(name, *arguments, ty_args=_ANY)
 
 
+def effect(name: str, *arguments: relax.Expr) -> relax.Binding:
+    """The binding of a call that makes or changes a container."""
+    call = relax.Call(relax.ExternFunc(name), arguments, ty_args=[_ANY])
+    return relax.VarBinding(relax.Var("value", _ANY), call)
+
+
 def empty_slot() -> relax.Expr:
     """The slot of an element that was never written."""
     return relax.Tuple([to_expr(0), relax.op.null_value()])
@@ -90,10 +96,6 @@ def _setter(bb: Builder) -> ir.GlobalVar:
             return gvar
     node, slot = relax.Var("node", _ANY), relax.Var("slot", _ANY)
     index, span = ir.Var("index", "int64"), ir.Var("span", "int64")
-
-    def effect(name: str, *arguments: relax.Expr) -> relax.Binding:
-        call = relax.Call(relax.ExternFunc(name), arguments, ty_args=[_ANY])
-        return relax.VarBinding(relax.Var("value", _ANY), call)
 
     def body(set_slot: ir.GlobalVar) -> relax.Expr:
         zero, position = to_expr(0), index // span % _WIDTH

@@ -449,26 +449,55 @@ def concat(bb: Builder, source: TensorList, axis: int = 0) -> relax.Expr:
 def _concat_ragged(
     bb: Builder, source: TensorList, shape: tuple[Int | None, ...], axis: int
 ) -> relax.Expr:
-    """Join the halves of the list, so that an element is copied a logarithmic number of times."""
     vague = relax.TensorType(ndim=len(shape), dtype=source.dtype)
+    joiner = Subgraph(bb, [relax.Var("front", vague), relax.Var("back", vague)])
+    with joiner.open():
+        joined = reshaping.concat(bb, [as_tensor(bb, half) for half in joiner.params], axis)
+    join, _ = joiner.lift("join", joined)
+    nothing = relax.op.zeros([d if isinstance(d, int) else 0 for d in shape], source.dtype)
+    return as_tensor(bb, _by_halves(bb, source, vague, join, lambda element: element, nothing))
+
+
+def to_container(bb: Builder, source: TensorList) -> relax.Expr:
+    """The list as a function's result: a tuple if its length is constant, or else an ffi.List."""
+    tensors = items(bb, source)
+    if tensors is not None:
+        return relax.Tuple(tensors)
+    anything, zero = relax.AnyType(), scalars.to_expr(0)
+
+    def new(*elements: relax.Expr) -> relax.Expr:
+        return relax.call_pure_packed("ffi.List", *elements, ty_args=anything)
+
+    def join(front: relax.Expr, back: relax.Expr) -> relax.Expr:
+        whole = relax.Var("whole", anything)  # Nothing else sees it, so it may be changed.
+        insert = slots.effect("ffi.ListReplaceSlice", whole, zero, zero, front)
+        return after([relax.VarBinding(whole, back), insert], whole)
+
+    return bb.emit(_by_halves(bb, source, anything, join, new, new()))
+
+
+def _by_halves(
+    bb: Builder,
+    source: TensorList,
+    ty: ir.Type,
+    join: Callable[..., relax.Expr],
+    single: Callable[[relax.Expr], relax.Expr],
+    nothing: relax.Expr,
+) -> relax.Expr:
+    """Join the halves of a list, so that an element is copied a logarithmic number of times."""
     first, count = ir.Var("first", "int64"), ir.Var("count", "int64")
     reader = Subgraph(bb, [first])
     with reader.open():
         element = read(bb, source, first)
     fetch, captured = reader.lift("element", element)
-    joiner = Subgraph(bb, [relax.Var("front", vague), relax.Var("back", vague)])
-    with joiner.open():
-        joined = reshaping.concat(bb, [as_tensor(bb, half) for half in joiner.params], axis)
-    join, _ = joiner.lift("join", joined)
     context = relax.Var("context", relax.AnyType())
-    nothing = relax.op.zeros([d if isinstance(d, int) else 0 for d in shape], source.dtype)
 
     def body(itself: ir.GlobalVar) -> relax.Expr:
         half = count // 2
         halves = itself(first, half, context), itself(first + half, count - half, context)
-        single = after(unpack(context, captured), fetch(*captured, first))
-        return relax.If(count > 1, join(*halves), relax.If(count > 0, single, nothing))
+        one = after(unpack(context, captured), single(fetch(*captured, first)))
+        return relax.If(count > 1, join(*halves), relax.If(count > 0, one, nothing))
 
-    function = define_recursive(bb, "concat", [first, count, context], vague, body)
-    call = function(scalars.to_expr(0), scalars.to_expr(source.length), relax.Tuple(captured))
-    return as_tensor(bb, call)
+    pure = {"relax.force_pure": True}
+    function = define_recursive(bb, "join_halves", [first, count, context], ty, body, pure)
+    return function(scalars.to_expr(0), scalars.to_expr(source.length), relax.Tuple(captured))

@@ -14,7 +14,7 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""How sequences cross the border of a compiled model: as tuples of tensors."""
+"""How sequences cross the border of a compiled model: as containers of tensors."""
 
 from typing import Any
 
@@ -61,12 +61,4 @@ def pack(bb: Builder, value: Value | None, name: str) -> relax.Expr:
     """An output as the compiled model returns it."""
     if value is None:
         raise ValueError(f"Empty optional graph outputs are not supported, but {name!r} is one")
-    if not isinstance(value, TensorList):
-        return value
-    tensors = tensor_list.items(bb, value)
-    if tensors is None:
-        raise NotImplementedError(
-            f"The graph's output {name!r} is a sequence whose length is known only at run time, "
-            "which the VM cannot return. Join it with ConcatFromSequence."
-        )
-    return relax.Tuple(tensors)
+    return tensor_list.to_container(bb, value) if isinstance(value, TensorList) else value

@@ -14,16 +14,28 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Fourier transforms."""
+"""Fourier transforms, and the filters of a mel spectrogram."""
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, conform, dims, from_scalars, integer, scalars
+from ...lowering import (
+    Builder,
+    cast,
+    conform,
+    const,
+    dims,
+    from_scalars,
+    integer,
+    require_all,
+    scalars,
+)
 from ...lowering.axes import checked_axes
-from ...lowering.creation import iota
+from ...lowering.creation import iota, scalar_tensor
 from ...lowering.fourier import transform
 from ...lowering.reshaping import moved_axis
+from ...lowering.slicing import narrow
 from ..operands import shape_of_rank
+from ..protos import dtype_name
 from ..registry import operator
 
 
@@ -74,3 +86,32 @@ def _stft(
         window = conform(bb, window, [length], "the window does not fit the frames")
         frames = op.multiply(frames, op.expand_dims(window, 1))
     return transform(bb, frames, length, onesided=bool(onesided))
+
+
+@operator("MelWeightMatrix", settings=["lower", "upper"])
+def _mel_weight_matrix(
+    bb: Builder,
+    bands: Expr,
+    dft_length: Expr,
+    sample_rate: Expr,
+    lower: Expr,
+    upper: Expr,
+    *,
+    output_datatype: int = 1,
+) -> Expr:
+    count, length = integer(bb, bands), integer(bb, dft_length)
+    bb.require(scalars.all_of(count >= 0, length >= 0), "a size is negative")
+    rate, low, high, points, steps = (
+        scalar_tensor(bb, x, "float64") for x in (sample_rate, lower, upper, length + 1, count + 2)
+    )
+    zero, one, ten, knee, scale = (const(n, "float64") for n in (0, 1, 10, 700, 2595))
+    low, high = (scale * (op.log(one + hertz / knee) / op.log(ten)) for hertz in (low, high))
+    mels = iota(bb, count + 2, "float64") * ((high - low) / steps) + low
+    edges = bb.emit(op.floor(points * (knee * (op.power(ten, mels / scale) - one)) / rate))
+    inside = op.logical_and(edges >= zero, edges + edges < points)
+    require_all(bb, inside, "an edge is outside the spectrum")
+    left, peak, right = (narrow(bb, edges, 0, start, count) for start in range(3))
+    bins = op.expand_dims(iota(bb, scalars.floordiv(length, 2) + 1, "float64"), 1)
+    width = op.maximum(op.where(bins < peak, peak - left, right - peak), one)
+    triangles = op.maximum(one - op.abs(bins - peak) / width, zero)
+    return cast(bb, triangles, dtype_name(output_datatype))
