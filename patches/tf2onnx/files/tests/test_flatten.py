@@ -9,10 +9,10 @@ from function_test_base import FunctionTestBase, op_types, random
 
 class FlattenTests(FunctionTestBase):
     def test_first_size_of_another_tensor(self):
-        def func(x):
-            return tf.reshape(tf.concat([x, -x], 0), [tf.shape(x)[0], -1])
+        def func(x, y):
+            return tf.reshape(x, [tf.shape(y + 1)[0], -1])
 
-        self.check_function(func, [[None, 3, 2]], [random(4, 3, 2)])
+        self.check_function(func, [[None, 3, 2], [None]], [random(4, 3, 2), random(2)])
 
     def test_first_size_of_the_input(self):
         model = self.check_function(lambda x: tf.reshape(x, [tf.shape(x)[0], -1]), [[None] * 3], [random(4, 3, 2)])
