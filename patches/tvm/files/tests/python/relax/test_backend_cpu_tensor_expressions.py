@@ -62,6 +62,23 @@ def test_an_unscheduled_function_becomes_a_kernel(body, expected):
         np.testing.assert_allclose(run(x), expected(x), rtol=1e-5, strict=True)
 
 
+@pytest.mark.parametrize("before, after", [(2, 3), (0, 0), (-1, 4), (9, -3)])
+def test_a_padding_is_right_inside_and_out(before, after):
+    def padded(x):
+        def element(i, j):
+            is_inside = te.all(j >= before, j - before < x.shape[1], j > i - 3)
+            return te.if_then_else(is_inside, x[i, j - before], 7.0)
+
+        return te.compute([x.shape[0], x.shape[1] + before + after], element)
+
+    run = build(lambda bb, x: bb.emit_te(padded, x), ["m", "n"])
+    for x in noise(0, 1), noise(2, 1), noise(20, 7), noise(300, 200):
+        i, j = np.indices((len(x), x.shape[1] + before + after))
+        is_inside = (j >= before) & (j - before < x.shape[1]) & (j > i - 3)
+        expected = np.where(is_inside, x[i, np.clip(j - before, 0, x.shape[1] - 1)], 7)
+        np.testing.assert_array_equal(run(x), expected, strict=True)
+
+
 @pytest.mark.parametrize("how", ["attribute", "split", "parallel"])
 def test_a_scheduled_function_is_left_alone(how):
     mod = trace(lambda bb, x: bb.emit_te(squares, x), [8, 8])

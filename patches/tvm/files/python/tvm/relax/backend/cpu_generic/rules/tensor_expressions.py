@@ -22,6 +22,7 @@ lowering passes, and can be linked with their neighbours.
 
 import math
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import tvm_ffi
 
@@ -31,6 +32,7 @@ from .. import elementwise
 from ..builder import Array, Int, int64
 from ..fusion.axes import parallel_loops, serial_loops, without
 from ..graph import Graph, as_int, element_type, is_constant, same_shape, shape_of, substitute
+from ..interior import Interior, interior_of
 from ..kernel import Kernel
 from ..rewriting import Stage, rule
 
@@ -167,10 +169,11 @@ def _emit(
             total = total * dim + int64(index)
         return total
 
+    def values_at(position: dict[int, Int]) -> dict[ir.Var, ir.Expr]:
+        return sizes | {v: int64(position.get(i, 0)).astype(v.ty.dtype) for i, v in enumerate(axes)}
+
     def run(statement: tirx.Stmt, position: dict[int, Int]) -> None:
-        values = sizes | {
-            v: int64(position.get(i, 0)).astype(v.ty.dtype) for i, v in enumerate(axes)
-        }
+        values = values_at(position)
 
         def translate(value: ir.Expr) -> ir.Expr:
             callbacks = [
@@ -192,17 +195,31 @@ def _emit(
         with serial_loops(k, reduced) as inner:
             run(nest.block.body, position | inner)
 
-    def row(position: dict[int, Int]) -> None:
-        last = {len(spatial) - 1: spatial[len(spatial) - 1]}
-        with serial_loops(k, last) as column:
-            run(nest.block.init, position | column)
-        with serial_loops(k, reduced | last) as inner:
-            run(nest.block.body, position | inner)
+    def reduced_row(position: dict[int, Int]) -> None:
+        with k.loop(spatial[last]) as column:
+            run(nest.block.init, position | {last: column})
+        with serial_loops(k, reduced) as inner, k.loop(spatial[last]) as column:
+            run(nest.block.body, position | inner | {last: column})
 
+    def padded_row(interior: Interior, position: dict[int, Int]) -> None:
+        width, values = int64(spatial[last]), values_at(position)
+        start = reduce(tirx.max, interior.starts, int64(0))
+        start = k.let(tirx.min(substitute(start, values), width))
+        end = reduce(tirx.min, interior.ends, width)
+        end = k.let(tirx.max(substitute(end, values), start))
+        with k.loop(start, end) as column:
+            run(interior.store, position | {last: column})
+        with k.loop(width - (end - start)) as edge:
+            column = k.let(tirx.Select(edge < start, edge, edge + end - start))
+            run(nest.block.body, position | {last: column})
+
+    last, work = len(spatial) - 1, math.prod(extents)
     if _reduces_rows(nest):
-        parallel_loops(k, without(spatial, len(spatial) - 1), math.prod(extents), lambda: row)
+        parallel_loops(k, without(spatial, last), work, lambda: reduced_row)
+    elif spatial and not reduced and (interior := interior_of(nest.block.body, axes[last])):
+        parallel_loops(k, without(spatial, last), work, lambda: partial(padded_row, interior))
     else:
-        parallel_loops(k, spatial, math.prod(extents), lambda: body)
+        parallel_loops(k, spatial, work, lambda: body)
 
 
 def _reduces_rows(nest: _Nest) -> bool:
