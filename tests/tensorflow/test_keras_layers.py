@@ -88,6 +88,7 @@ CASES = [
     case("Reshape", IMAGE, (-1, 2)),
     case("LSTM", [5, 4], 3, unroll=True),
     case("GRU", SEQUENCE, 3, reset_after=False),
+    case("LSTM", SEQUENCE, 3, dropout=0.2, recurrent_dropout=0.2),
     case("MelSpectrogram", SIGNAL, fft_length=8, sequence_stride=2, num_mel_bins=3),
     case("STFTSpectrogram", [None, 1], "log", frame_length=4, frame_step=2, window=None),
     case("STFTSpectrogram", [None, 1], "angle", frame_length=4, frame_step=2, window=None),

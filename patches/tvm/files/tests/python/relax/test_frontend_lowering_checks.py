@@ -21,7 +21,8 @@ import pytest
 import tvm
 import tvm.testing
 from tvm import relax
-from tvm.relax.frontend.lowering.testing import ramp, trace
+from tvm.relax.frontend.lowering import scalars
+from tvm.relax.frontend.lowering.testing import build, ramp, trace
 
 
 def test_a_check_survives_optimization_and_names_its_node():
@@ -60,6 +61,16 @@ def test_what_a_scope_learns_ends_with_it():
         return x
 
     trace(body, ["n"])
+
+
+def test_a_quotient_that_is_not_selected_divides_by_no_zero():
+    def body(bb, x):
+        (size,) = x.ty.shape
+        share = scalars.select(size > 0, scalars.floordiv(12, size), 5)
+        return relax.op.zeros([share], "float32")
+
+    run = build(body, ["n"])
+    assert [len(run(ramp(size))) for size in (4, 0)] == [3, 5]
 
 
 if __name__ == "__main__":

@@ -116,15 +116,29 @@ def test_weights():
 
 def test_unsupported_operators_are_listed_together():
     state = tf.Variable([0.0])
+    table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer([1], [2]), 0)
 
     def function(x):
+        before = state.read_value()
         state.assign(x, name="update")
-        return tf.random.shuffle(x, name="mix"), tf.strings.length(tf.as_string(x))
+        found = table.lookup(tf.cast(x, "int32"))
+        return before, found, tf.random.shuffle(x, name="mix"), tf.strings.length(tf.as_string(x))
 
     with pytest.raises(tvm.error.OpNotImplemented) as error:
         from_tensorflow(trace(function, Random([1])))
     for line in ("AssignVariableOp (node 'update')", "RandomShuffle (node 'mix')", "StringLength"):
         assert line in str(error.value)
+    assert "LookupTableFindV2" in str(error.value)
+
+
+def test_an_assignment_that_no_result_depends_on_is_dropped():
+    seed = tf.Variable([0])
+
+    def function(x):
+        seed.assign(tf.random.shuffle(seed))
+        return tf.shape(x)
+
+    check(function, Random(["n"]))
 
 
 def test_an_assertion_on_data_is_checked_in_each_run():

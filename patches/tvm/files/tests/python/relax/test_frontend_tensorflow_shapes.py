@@ -103,3 +103,13 @@ def test_what_tensorflow_refuses_at_run_time_is_an_error(function, message):
         concrete(x)
     with pytest.raises(ValueError, match=f"node .*{message}"):
         build(from_tensorflow(concrete))(x)
+
+
+def test_a_slice_is_updated_inside_the_tensor():
+    xla = pytest.importorskip("tensorflow.compiler.tf2xla.python.xla")
+
+    def function(x, begin):
+        return xla.dynamic_update_slice(x, -x[:1, 2:5], begin)
+
+    for begin in ([0, 1], [-1, 20]):
+        check(function, Random(["n", "m"]), np.int32(begin))

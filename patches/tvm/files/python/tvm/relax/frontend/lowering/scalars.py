@@ -133,7 +133,13 @@ def select(condition: Condition, if_true: Scalar, if_false: Scalar) -> Scalar:
     condition = simplify(condition)
     if is_static(condition):
         return if_true if condition else if_false
-    return simplify(tirx.Select(condition, *_promote(if_true, if_false)))
+    sides = _promote(if_true, if_false)
+    result = simplify(tirx.Select(condition, *sides))
+    if all(map(_is_guarded, _divisors(result))):
+        return result
+    # The simplifier has used the condition to drop the guard of a division. But both sides are
+    # computed, so hide the condition from it.
+    return simplify(tirx.Select(tirx.Cast("int64", condition) > 0, *sides))
 
 
 def minimum(a: Scalar, b: Scalar) -> Scalar:
@@ -159,8 +165,21 @@ def product(values: Iterable[Int]) -> Int:
 def _divisor(value: Int) -> Int:
     # The VM computes all sizes before it runs any check, and a division by zero would end the
     # process. The caller requires a divisor other than zero; until then any value will do.
-    # Do not select the quotient by a test of the divisor: the simplifier then drops this guard.
     return select(equal(value, 0), 1, value)
+
+
+def _divisors(value: Scalar) -> list[Int]:
+    divisions: list[tirx.Expr] = []
+    if not is_static(value):
+        tvm_ffi.structural_walk(value, ((tirx.FloorDiv, tirx.FloorMod), divisions.append))
+    return [unwrap(division.b) for division in divisions]
+
+
+def _is_guarded(divisor: Int) -> bool:
+    if isinstance(divisor, tirx.Select) and same(divisor.true_value, 1):
+        if same(divisor.condition, equal(divisor.false_value, 0)):
+            return True
+    return same(equal(divisor, 0), False)
 
 
 def floordiv(a: Int, b: Int) -> Int:

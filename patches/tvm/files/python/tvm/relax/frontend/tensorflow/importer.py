@@ -29,6 +29,7 @@ from .errors import NodeError
 from .graph import Block
 from .inputs import Shape, apply_shapes, input_variables, load_weights, weight_variables
 from .passes import prepare
+from .passes.prune import prune_assignments
 from .readers import read
 from .translator import Translator
 
@@ -85,6 +86,7 @@ def from_tensorflow(
 
     graph = Block.computing(list(source.inputs.values()), results, source.effects)
     prepare(graph, source.library)
+    prune_assignments(graph)
     load_weights(source, graph)
     translator = Translator(graph)
     inputs = input_variables(source, graph)

@@ -75,12 +75,13 @@ def _refine(name: str, declared: Shape | None, given: Any) -> Shape:
 def load_weights(model: Model, graph: Block) -> None:
     """Turn the variables and captured tensors that the graph uses into constants."""
     missing = []
+    tables = {n.inputs[0].node for n in graph.all_nodes() if n.op.startswith("LookupTable")}
     for node in graph.all_nodes():
         if node in model.weights:
             value = np.asarray(model.weights[node]())
             dtype = "string" if value.dtype.kind in "OS" else value.dtype.name
             node.op, node.attrs = "Const", {"value": value, "dtype": dtype}
-        elif node.op in _VARIABLES or _is_handle(node):
+        elif node.op in _VARIABLES or (_is_handle(node) and node not in tables):
             missing.append(node.name)
     if missing:
         raise ValueError(

@@ -14,15 +14,17 @@
 # KIND, either express or implied.  See the License for the
 # specific language governing permissions and limitations
 # under the License.
-"""Slice and StridedSlice."""
+"""Slice, StridedSlice, and writing into a slice."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
+from tvm import te, tirx
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, dims, rank, scalars
+from ...lowering.creation import compute
 from ...lowering.slicing import Window, select, slice_axes, take_windows
 from ..graph import Node
 from ..operands import int_vector
@@ -115,3 +117,20 @@ def _slice(bb: Builder, x: Expr, begin: Expr, size: Expr) -> Expr:
         bb.require(inside, f"the slice reaches outside axis {axis}")
         windows[axis] = Window(start, count)
     return take_windows(bb, x, windows)
+
+
+@operator("XlaDynamicUpdateSlice")
+def _update_slice(bb: Builder, x: Expr, update: Expr, begin: Expr) -> Expr:
+    """Keras writes a key-value cache with this. The update is moved until it lies inside."""
+    shape, sizes = dims(bb, x), dims(bb, update)
+    room = [size - count for size, count in zip(shape, sizes, strict=True)]
+    bb.require(scalars.all_of(*(n >= 0 for n in room)), "the update is larger than the tensor")
+    given = int_vector(bb, begin, len(shape))
+    starts = [scalars.maximum(scalars.minimum(start, most), 0) for start, most in zip(given, room)]
+
+    def element(index: list[Int], old: te.Tensor, new: te.Tensor, starts: list[Int]) -> tirx.Expr:
+        source = [i - start for i, start in zip(index, starts)]
+        inside = (tirx.all(i >= 0, i < size) for i, size in zip(source, new.shape))
+        return tirx.if_then_else(tirx.all(*inside), new(*source), old(*index))
+
+    return compute(bb, "update_slice", shape, element, x, update, starts) if shape else update

@@ -20,6 +20,9 @@ from __future__ import annotations
 
 from ..graph import Block, Node, Tensor
 
+# A function's placeholders include the variables that it captures.
+_VARIABLES = ("Placeholder", "VarHandleOp", "Variable", "VariableV2")
+
 
 def prune(block: Block) -> None:
     """Remove what is dead. Control inputs go too: the order of the nodes has taken their place."""
@@ -35,6 +38,27 @@ def prune(block: Block) -> None:
                 node.used_ports = frozenset(range(len(ports)))
                 _keep_ports(node, ports)
     block.replace_uses(lambda tensor: renumbered.get(tensor, tensor))
+
+
+def prune_assignments(block: Block) -> None:
+    """Remove the assignments to variables that no result depends on, in this call or a later one.
+
+    A Keras RNN with dropout advances its random seed even at inference.
+    """
+    writes = [n for n in block.all_nodes() if n.has_effect and n.op.startswith("Assign")]
+    writes = [node for node in writes if node.inputs[0].node.op in _VARIABLES]
+    if not writes:
+        return
+    for node in writes:
+        node.has_effect = False
+    read = {_variable(node) for node in _used_ports(block) if node.op in _VARIABLES}
+    for node in writes:
+        node.has_effect = _variable(node.inputs[0].node) in read
+    prune(block)
+
+
+def _variable(handle: Node) -> str | Node:
+    return handle.attrs.get("shared_name") or handle
 
 
 def _result_blocks(node: Node) -> list[Block]:
