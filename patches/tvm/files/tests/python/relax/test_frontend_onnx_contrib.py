@@ -16,6 +16,7 @@
 # under the License.
 """The operators of onnxruntime's own domain."""
 
+import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
@@ -37,6 +38,26 @@ def test_operator(body):
     model = parse(f"(float[N, M, 4] x) => (float[] y) {{ {body} }}", g=noise(4))
     model.opset_import.add(domain="com.microsoft", version=1)
     check(model, [noise(2, 3, 4)], tolerance=1e-4)
+
+
+@pytest.mark.parametrize("mask", ["lengths", "mask"])
+def test_an_optimized_encoder(mask):
+    model = parse(
+        f"""(int32[B, T] tokens, int32[B, T] mask) => (float[] y) {{
+            e, lengths = com.microsoft.EmbedLayerNormalization(tokens, mask, w, p, w, g, g, mask)
+            a = com.microsoft.Attention <num_heads = 2> (e, qkv, b, {mask})
+            y = com.microsoft.BiasGelu(a, g) }}""",
+        w=noise(5, 4),
+        p=noise(7, 4),
+        g=noise(4),
+        qkv=noise(4, 12),
+        b=noise(12),
+    )
+    model.opset_import.add(domain="com.microsoft", version=1)
+    feeds = [[[4, 0, 2], [1, 3, 3]], [[1, 1, 0], [1, 0, 0]]], [[[2, 1]], [[1, 1]]]
+    run = check(model, *map(np.int32, feeds), tolerance=1e-4)
+    with pytest.raises(ValueError, match="out of range"):
+        run(np.int32([[5]]), np.int32([[1]]))
 
 
 if __name__ == "__main__":

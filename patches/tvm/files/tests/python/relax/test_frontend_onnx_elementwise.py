@@ -54,5 +54,10 @@ def test_dropout_does_not_train():
         run(X, True)
 
 
+def test_shrink_of_integers_by_a_fraction():
+    model = parse("(int64[N] x) => (int64[N] y) { y = Shrink <bias = 1.5, lambd = 1.5> (x) }")
+    check(model, [[-5, -2, -1, 0, 2, 5]])
+
+
 if __name__ == "__main__":
     pytest.main([__file__])

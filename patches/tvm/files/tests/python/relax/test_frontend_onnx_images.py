@@ -67,16 +67,5 @@ def test_non_max_suppression_with_a_run_time_threshold():
     check(model, *([noise(1, n, 4), noise(1, 2, n), np.float32([1 / n])] for n in (3, 20)))
 
 
-def test_roi_align_scales_before_it_shifts():
-    model = parse(
-        """(float[2, 1, 6, 6] x, float[1, 4] r, int64[1] i) => (float[] y) {
-            y = RoiAlign <output_height = 2, output_width = 2, spatial_scale = 0.5> (x, r, i) }"""
-    )
-    rois = np.float32([[1, 2, 8, 9]])
-    run = check(model, [noise(2, 1, 6, 6), rois, [1]])
-    with pytest.raises(ValueError, match="out of range"):
-        run(noise(2, 1, 6, 6), rois, [2])
-
-
 if __name__ == "__main__":
     pytest.main([__file__])

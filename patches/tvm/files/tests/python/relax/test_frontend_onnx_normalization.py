@@ -54,5 +54,11 @@ def test_symbolic_dims(call):
     check(parse(f"(float[N, C, H, W] x) => (float[] y) {{ y = {call} (x) }}"), [noise(2, 4, 3, 2)])
 
 
+def test_instance_normalization_of_float16_with_a_large_variance():
+    graph = "(float16[N, 2, W] x) => (float16[] y) { y = InstanceNormalization(x, s, s) }"
+    model = parse(graph, s=noise(2, dtype="float16"))
+    check(model, [noise(1, 2, 9, dtype="float16") * 900], tolerance=1e-2)
+
+
 if __name__ == "__main__":
     pytest.main([__file__])

@@ -56,5 +56,18 @@ def test_dynamic_quantization_of_zeros():
     check(model, [noise(7)], [np.zeros(3, "float32")])
 
 
+@pytest.mark.parametrize("count, operands", [("3", "s, z"), ("K", "s")])
+def test_a_scale_for_each_of_a_run_time_number_of_channels(count, operands):
+    model = parse(
+        f"""(float[N, C, W] x, float[{count}] s) => (float[] y) {{
+            q = QuantizeLinear(x, {operands}) y = DequantizeLinear(q, {operands}) }}""",
+        z=np.int8([0, 1, -3]),
+    )
+    scales = np.float32([0.5, 0.1, 0.02])
+    run = check(model, [noise(2, 3, 4), scales])
+    with pytest.raises(ValueError, match="QuantizeLinear"):
+        run(noise(2, 2, 4), scales)
+
+
 if __name__ == "__main__":
     pytest.main([__file__])

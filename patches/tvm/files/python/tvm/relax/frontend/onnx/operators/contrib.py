@@ -20,8 +20,11 @@ from tvm.relax import Expr, op
 
 from ...lowering import Builder, rank
 from ...lowering.broadcasting import elementwise, matmul
+from ...lowering.creation import full, iota
+from ...lowering.gathering import take
 from ...lowering.numeric import like
 from ...lowering.reshaping import moved_axis
+from ..operands import shape_of_rank
 from ..registry import operator
 from .normalization import layer_normalization, rms_normalization
 
@@ -48,6 +51,35 @@ def _skip_layer_normalization(
     (y,) = layer_normalization(bb, total, gamma, beta, epsilon=epsilon, output_count=1)[:1]
     _, *statistics = layer_normalization(bb, total, gamma, beta, epsilon=epsilon, output_count=3)
     return [y, *statistics, total]
+
+
+@operator("com.microsoft.EmbedLayerNormalization")
+def _embed_layer_normalization(
+    bb: Builder,
+    tokens: Expr,
+    segments: Expr | None = None,
+    word_table: Expr | None = None,
+    position_table: Expr | None = None,
+    segment_table: Expr | None = None,
+    gamma: Expr | None = None,
+    beta: Expr | None = None,
+    mask: Expr | None = None,
+    positions: Expr | None = None,
+    *,
+    epsilon: float = 1e-12,
+    mask_index_type: int = 1,
+) -> list[Expr]:
+    if word_table is None or position_table is None or gamma is None:
+        raise ValueError("its word embedding, position embedding or gamma is missing")
+    batch, length = shape_of_rank(bb, tokens, 2, "input_ids")
+    positions = iota(bb, length) if positions is None else positions
+    total = take(bb, word_table, tokens, negative=False)
+    for table, indices in ((position_table, positions), (segment_table, segments)):
+        if indices is not None:
+            total = elementwise(bb, op.add, total, take(bb, table, indices, negative=False))
+    y = layer_normalization(bb, total, gamma, beta, epsilon=epsilon, output_count=1)[0]
+    lengths = full(bb, [batch], 0, "int32") if mask is None else op.sum(mask, 1)
+    return [y, lengths, total]
 
 
 @operator("com.microsoft.FusedMatMul")

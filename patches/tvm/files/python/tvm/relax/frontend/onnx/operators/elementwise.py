@@ -21,10 +21,10 @@ import numpy as np
 from tvm import te, tirx
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, dims, dtype_of, require_all, scalars
+from ...lowering import Builder, cast, dims, dtype_of, require_all, scalars
 from ...lowering.broadcasting import stretched
 from ...lowering.creation import full
-from ...lowering.numeric import like
+from ...lowering.numeric import is_float, like
 from ..protos import dtype_name
 from ..registry import operator
 
@@ -44,6 +44,14 @@ def _selu(
 @operator("ThresholdedRelu")
 def _thresholded_relu(bb: Builder, x: Expr, *, alpha: float = 1.0) -> Expr:
     return op.where(op.greater(x, like(x, alpha)), x, like(x, 0))
+
+
+@operator("Shrink")
+def _shrink(bb: Builder, x: Expr, *, bias: float = 0.0, lambd: float = 0.5) -> Expr:
+    real = x if is_float(x) else cast(bb, x, "float64")
+    limit, shift, zeros = like(real, lambd), like(real, bias), op.zeros_like(real)
+    above = op.where(real > limit, real - shift, zeros)
+    return cast(bb, above + op.where(real < -limit, real + shift, zeros), dtype_of(x))
 
 
 @operator("PRelu")

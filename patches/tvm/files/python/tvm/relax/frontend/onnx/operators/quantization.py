@@ -20,11 +20,79 @@ from typing import Any
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, axis_index, cast, dtype_of, rank
-from ...lowering.broadcasting import elementwise, matmul
+from ...lowering import Builder, axis_index, cast, conform, const, dims, dtype_of, rank, scalars
+from ...lowering.broadcasting import broadcast_to, elementwise, matmul
 from ...lowering.numeric import like, type_limits
+from ..operands import shape_of_rank
+from ..protos import dtype_name
 from ..registry import operator
 from .convolution import convolve
+
+
+def _per_channel(
+    bb: Builder, x: Expr, scale: Expr, zero_point: Expr, axis: int, block_size: int
+) -> tuple[list[Expr], int]:
+    """The operands and the axis of Relax's operators, which want their sizes to be the same."""
+    if block_size:
+        raise ValueError("blocked quantization is not supported yet")
+    shape = dims(bb, x)
+    axis = 0 if len(shape) <= 1 and axis == 1 else axis
+    if scalars.same(scalars.product(dims(bb, scale)), 1):
+        return [x, scale, zero_point], axis
+    (count,), position = shape_of_rank(bb, scale, 1, "scale"), axis_index(axis, len(shape))
+    if scalars.is_static(count):
+        shape[position] = count
+        x = conform(bb, x, shape, "the scale does not fit the input")
+    operands = (
+        values
+        if not dims(bb, values) or scalars.same(dims(bb, values)[0], shape[position])
+        else broadcast_to(bb, values, [shape[position]])
+        for values in (scale, zero_point)
+    )
+    return [x, *operands], axis
+
+
+@operator("QuantizeLinear", "com.microsoft.QuantizeLinear")
+def _quantize_linear(
+    bb: Builder,
+    x: Expr,
+    scale: Expr,
+    zero_point: Expr | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+    precision: int = 0,
+    saturate: int = 1,
+) -> Expr:
+    if zero_point is None:
+        zero_point = const(0, dtype_name(output_dtype) if output_dtype else "uint8")
+    dtype = dtype_of(zero_point)
+    if output_dtype and dtype_name(output_dtype) != dtype:
+        raise ValueError(f"its output_dtype must match the zero-point dtype, {dtype}")
+    if precision:
+        raise ValueError("a non-default precision attribute is not supported yet")
+    if not saturate and dtype.startswith("float8"):
+        raise ValueError("float8 quantization with saturate=0 is not supported yet")
+    operands, axis = _per_channel(bb, x, scale, zero_point, axis, block_size)
+    return op.quantize(*operands, axis, dtype)
+
+
+@operator("DequantizeLinear", "com.microsoft.DequantizeLinear")
+def _dequantize_linear(
+    bb: Builder,
+    x: Expr,
+    scale: Expr,
+    zero_point: Expr | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+) -> Expr:
+    zero_point = like(x, 0) if zero_point is None else zero_point
+    operands, axis = _per_channel(bb, x, scale, zero_point, axis, block_size)
+    dtype = dtype_name(output_dtype) if output_dtype else dtype_of(scale)
+    return op.dequantize(*operands, axis, dtype)
 
 
 def _along(bb: Builder, values: Expr, x: Expr, axis: int) -> Expr:
