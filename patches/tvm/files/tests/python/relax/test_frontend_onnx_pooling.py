@@ -48,5 +48,11 @@ def test_col2im():
     check(model, [noise(1, 8, 4), [3, 4]], [noise(1, 8, 3), [4, 3]])
 
 
+@pytest.mark.parametrize("operator", ["GlobalLpPool", "LpPool <kernel_shape = [2]>"])
+def test_the_powers_of_float16_do_not_overflow(operator):
+    model = parse(f"(float16[N, 2, W] x) => (float16[] y) {{ y = {operator} (x) }}")
+    check(model, [noise(1, 2, 9, dtype="float16") * 900], tolerance=1e-2)
+
+
 if __name__ == "__main__":
     pytest.main([__file__])

@@ -64,5 +64,17 @@ def test_shape_of_an_input_of_unknown_rank():
     assert "R.shape_of(x)" in main.script()
 
 
+def test_a_size_that_zeros_leave_open_raises():
+    model = parse(
+        """(float[N, M, 4] x) => (float[] y) {
+            s = Shape <end = 1> (x) t = Concat <axis = 0> (s, rest)
+            y = Reshape <allowzero = 1> (x, t) }""",
+        rest=[-1, 2],
+    )
+    run = check(model, [noise(0, 3, 4)], [noise(2, 0, 4)])
+    with pytest.raises(ValueError, match="ambiguous"):
+        run(noise(0, 0, 4))
+
+
 if __name__ == "__main__":
     pytest.main([__file__])

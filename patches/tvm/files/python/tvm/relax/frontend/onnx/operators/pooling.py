@@ -25,7 +25,7 @@ from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, cast, conform, dims, dtype_of, scalars, windows
 from ...lowering.creation import full
-from ...lowering.numeric import like
+from ...lowering.numeric import like, widened
 from ...lowering.padding import pad
 from ...lowering.reshaping import regrouped
 from ...lowering.scattering import scatter_elements
@@ -73,7 +73,7 @@ def _average_pool(bb: Builder, x: Expr, *, count_include_pad: int = 0, **window:
 
 @operator("LpPool")
 def _lp_pool(bb: Builder, x: Expr, *, p: float = 2, **window: Any) -> Expr:
-    options = _options(bb, x, **window)
+    options, dtype, x = _options(bb, x, **window), dtype_of(x), widened(bb, x)
     powers = bb.emit(op.power(op.abs(x), like(x, p)))
     mean = windows.pool(bb, powers, "avg", count_include_pad=True, **options)
     if options["ceil_mode"]:  # A partial window is divided by less, unless it is filled up.
@@ -82,7 +82,15 @@ def _lp_pool(bb: Builder, x: Expr, *, p: float = 2, **window: Any) -> Expr:
         options |= {"padding": "valid", "ceil_mode": False}
         whole = windows.pool(bb, pad(bb, powers, [(0, 0), (0, 0), *pads]), "avg", **options)
         mean = take_windows(bb, whole, {k: Window(0, n) for k, n in enumerate(dims(bb, mean))})
-    return op.power(op.multiply(mean, like(x, math.prod(options["kernel"]))), like(x, 1 / p))
+    total = op.multiply(mean, like(x, math.prod(options["kernel"])))
+    return cast(bb, op.power(total, like(x, 1 / p)), dtype)
+
+
+@operator("GlobalLpPool")
+def _global_lp_pool(bb: Builder, x: Expr, *, p: float = 2) -> Expr:
+    wide, axes = widened(bb, x), list(range(2, len(dims(bb, x))))
+    total = op.sum(op.power(op.abs(wide), like(wide, p)), axes, keepdims=True)
+    return cast(bb, op.power(total, like(wide, 1 / p)), dtype_of(x))
 
 
 @operator("MaxPool")

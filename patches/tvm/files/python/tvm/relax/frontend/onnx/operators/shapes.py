@@ -41,7 +41,14 @@ def _size(bb: Builder, data: Expr) -> Expr:
 
 @operator("Reshape")
 def _reshape(bb: Builder, data: Expr, shape: Expr, *, allowzero: int = 0) -> Expr:
-    return reshaping.reshape(bb, data, vector(bb, shape, "shape"), zero_copies=not allowzero)
+    sizes = vector(bb, shape, "shape")
+    result = reshaping.reshape(bb, data, sizes, zero_copies=not allowzero)
+    for axis, size in enumerate(sizes):
+        if allowzero and scalars.same(size, -1):  # onnxruntime would leave out the zeros.
+            others = dims(bb, result)
+            is_clear = scalars.any_of(others.pop(axis) > 0, scalars.product(others) > 0)
+            bb.require(is_clear, "a size of -1 is ambiguous next to a size of 0")
+    return result
 
 
 @operator("Flatten")
