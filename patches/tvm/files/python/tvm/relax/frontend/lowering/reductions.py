@@ -40,7 +40,7 @@ def element_count(bb: Builder, x: relax.Expr, axes: Axes = None) -> Int:
     return scalars.product(shape if axes is None else (shape[axis] for axis in axes))
 
 
-def identity(kind: str, dtype: str) -> float:
+def _identity(kind: str, dtype: str) -> float:
     """What a reduction gives for no elements."""
     if kind in ("max", "min"):
         return type_limits(dtype)[kind == "min"]
@@ -64,9 +64,10 @@ def reduce(
     if kind == "mean" and not is_float(x):
         total = reduce(bb, "sum", cast(bb, x, "int64"), axes, keep)
         return cast(bb, relax.op.divide(total, from_scalars(bb, scalars.maximum(count, 1))), dtype)
-    result = bb.emit(getattr(relax.op, kind)(x, axes and list(axes), keep))
-    is_empty = scalars.same(count, 0)
-    return full(bb, dims(bb, result), identity(kind, dtype), dtype) if is_empty else result
+    result = bb.normalize(getattr(relax.op, kind)(x, axes and list(axes), keep))
+    if scalars.same(count, 0):
+        return full(bb, list(result.ty.shape.values), _identity(kind, dtype), dtype)
+    return bb.emit(result)
 
 
 def over_axes(
