@@ -59,6 +59,13 @@ def test_searches(importer):
     check(importer, searches, [noise(3, 6)], [with_nan])
 
 
+def test_running_extremes_and_distances(importer):
+    def running(x):
+        return x.round().cummax(0).indices, x.sqrt().cummin(1).indices, torch.cdist(x, x + 1)
+
+    check(importer, running, [noise(9, 4)], [noise(20, 4)])
+
+
 def test_the_largest_of_nothing(importer):
     run = check(importer, lambda x: x.amax(0), [noise(3)], [noise(1)])
     with pytest.raises(ValueError, match="empty axis"):

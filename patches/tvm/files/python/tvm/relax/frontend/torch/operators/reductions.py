@@ -23,6 +23,8 @@ from typing import Any
 from tvm import relax
 
 from ...lowering import Int, cast, const, dims, dtype_of, fold, ordering, scalars
+from ...lowering.broadcasting import elementwise
+from ...lowering.creation import iota
 from ...lowering.numeric import is_float, like, widened
 from ...lowering.reductions import element_count, reduce
 from ...lowering.reshaping import flattened
@@ -82,6 +84,12 @@ _mean = converts("mean")(_accumulating("mean"))
 converts("prod")(_accumulating("prod"))
 
 
+def _attains(x: Tensor, extreme: Tensor) -> Tensor:
+    """Where a tensor has its largest or smallest value, which is NaN if there is one."""
+    is_equal = op.equal(x, extreme)
+    return op.logical_or(is_equal, op.isnan(x)) if is_float(x) else is_equal
+
+
 def _register_extreme(name: str, position: Any, of_two: Any) -> None:
     @converts(f"a{name}")
     def value(bb: Builder, input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
@@ -96,8 +104,19 @@ def _register_extreme(name: str, position: Any, of_two: Any) -> None:
             x = cast(bb, input, "int8") if dtype_of(input) == "bool" else input
             return position(x, dim, keepdim)
         # PyTorch points at the first NaN, which Relax passes over.
-        is_extreme = op.logical_or(op.equal(input, value(bb, input, dim, True)), op.isnan(input))
+        is_extreme = _attains(input, value(bb, input, dim, True))
         return op.argmax(op.astype(is_extreme, "int8"), dim, keepdim)
+
+    @converts(f"cum{name}")
+    def running(bb: Builder, input: Tensor, dim: int) -> WithIndices:
+        if not input.ty.ndim:
+            return WithIndices(input, const(0, "int64"))
+        values, axis = ordering.cumulative(bb, input, dim, name), axis_of(input, dim)
+        steps = op.expand_dims(
+            iota(bb, dims(bb, input)[axis]), list(range(1, input.ty.ndim - axis))
+        )
+        records = op.where(_attains(input, values), steps, const(0, "int64"))
+        return WithIndices(values, ordering.cumulative(bb, records, dim, "max"))
 
     @converts(name)
     def either(
@@ -196,6 +215,14 @@ def _vector_norm(
         total = _sum(bb, bb.emit(op.power(sizes, like(sizes, ord))), dim, keepdim)
         result = op.power(total, like(sizes, 1 / ord))
     return cast(bb, result, dtype_of(x))
+
+
+@converts("cdist", "_cdist_forward")
+def _distances(
+    bb: Builder, x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: Any = None
+) -> Tensor:
+    gaps = elementwise(bb, op.subtract, op.expand_dims(x1, -2), op.expand_dims(x2, -3))
+    return _vector_norm(bb, gaps, p, -1)
 
 
 def _running(kind: str) -> Callable[..., Tensor]:
