@@ -18,5 +18,5 @@ def test_model(name):
     for feed in entry.feeds:
         for actual, expected in zip(run(*feed), reference(*feed), strict=True):
             # Rounding errors add up over a deep network, in proportion to its largest values.
-            tolerance = 1e-3 * np.abs(expected).max()
+            tolerance = 1e-3 * np.abs(expected).max(initial=0)
             np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, strict=True)
