@@ -5,13 +5,13 @@ import pytest
 import tensorflow as tf
 
 from support import check, noise, tvm_runner
-from support.keras_models import check_saved_model
+from support.keras_models import check_saved_model, save
 from tests.published import from_wheel
 from tvm.relax.frontend.tensorflow import from_tensorflow
 
 pytestmark = pytest.mark.slow
 
-FAMILIES = """ConvNeXtTiny DenseNet121 EfficientNetB0 EfficientNetV2B0 InceptionResNetV2 InceptionV3
+FAMILIES = """ConvNeXtTiny DenseNet121 EfficientNetB0 EfficientNetV2B0
 MobileNet MobileNetV2 MobileNetV3Small RegNetY002 ResNet50 ResNet50V2 ResNetRS50 VGG16
 Xception""".split()
 
@@ -40,10 +40,23 @@ def application(keras, family, side=None):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_application_with_unknown_image_size(keras, family, tmp_path):
-    # On a smaller image, Inception's last maps are mostly padding, which calibration did not see.
-    side = 139 if family.startswith("Inception") else 96
-    feeds = [noise(2, side, side, 3)], [noise(1, side + 11, side + 34, 3)]
+    feeds = [noise(2, 96, 96, 3)], [noise(1, 107, 130, 3)]
     check_saved_model(application(keras, family), tmp_path, *feeds)
+
+
+@pytest.mark.parametrize("family", ["InceptionResNetV2", "InceptionV3"])
+def test_inception_against_float64(keras, family, tmp_path):
+    """TensorFlow's own rounding errors in float32 would use up the tolerance."""
+
+    def widen(layer):
+        return type(layer).from_config(layer.get_config() | {"dtype": "float64"})
+
+    model = application(keras, family)
+    exact = keras.models.clone_model(model, keras.Input((None, None, 3), dtype="float64"), widen)
+    exact.set_weights(model.get_weights())
+    run = tvm_runner(from_tensorflow(save(model, tmp_path)))
+    feeds = [noise(2, 139, 139, 3)], [noise(1, 150, 173, 3)]
+    check(run, lambda x: np.float32(exact(np.float64(x))), *feeds)
 
 
 def test_nasnet_whose_layers_depend_on_the_image_size(keras, tmp_path):
