@@ -25,7 +25,7 @@ from .builder import Builder
 from .padding import Pads, pad
 from .reshaping import concat, reshape
 from .scalars import Int
-from .slicing import slice_axes
+from .slicing import split
 from .values import axis_index, conform, dims
 
 
@@ -37,8 +37,7 @@ def roll(bb: Builder, x: relax.Expr, shift: Int, axis: int) -> relax.Expr:
     if scalars.same(tail, 0):
         return x
     bb.assume(scalars.all_of(tail >= 0, tail <= size))
-    cuts = slice(0, size - tail, 1), slice(size - tail, size, 1)
-    parts = [slice_axes(bb, x, {axis: cut}) for cut in cuts]
+    parts = split(bb, x, axis, [size - tail, tail])
     return conform(bb, concat(bb, parts[::-1], axis), shape, "cannot roll")
 
 
