@@ -24,10 +24,11 @@ import numpy as np
 
 from tvm.relax import Expr, op
 
-from ...lowering import Builder, cast, const, dims, scalars
+from ...lowering import Builder, cast, const, dims
 from ...lowering.broadcasting import broadcast_to
 from ...lowering.creation import full
 from ...lowering.reductions import reduce
+from ...lowering.reshaping import concat
 from ...lowering.scattering import scatter_elements
 from ...lowering.slicing import Window, take_windows
 from ..operands import choice
@@ -37,7 +38,9 @@ from ..registry import operator
 def _occurrences(bb: Builder, tokens: Expr, grams: np.ndarray, distance: int) -> Expr:
     """How often each row of ``grams`` is in the last axis, with its tokens ``distance`` apart."""
     *rows, length = dims(bb, tokens)
-    starts = scalars.maximum(length - (grams.shape[1] - 1) * distance, 0)
+    # With tokens that match nothing at the end, even the shortest row has something to sum.
+    filler = full(bb, [*rows, (grams.shape[1] - 1) * distance + 1], int(grams.min()) - 1, "int64")
+    tokens, starts = concat(bb, [tokens, filler], len(rows)), length + 1
     matches = []
     for place, wanted in enumerate(grams.T):
         seen = take_windows(bb, tokens, {len(rows): Window(place * distance, starts)})
