@@ -56,7 +56,9 @@ def test_writes_follow_pytorchs_sharing(importer):
 
 
 def test_an_empty_axis_rolls(importer):
-    check(importer, lambda x: x.roll(2, 0), [noise(5)], [noise(0)])
+    # PyTorch's decomposition of roll would divide by the size.
+    options = {"run_ep_decomposition": False} if importer == "export" else {}
+    check(importer, lambda x: x.roll(2, 0), [noise(5)], [noise(0)], **options)
 
 
 if __name__ == "__main__":
