@@ -58,7 +58,7 @@ def without_axes(shape: Sequence[Int], axes: Sequence[Int]) -> list[Int]:
     return per_axis(_places(len(shape), axes), shape, [0] * (len(shape) - len(axes)))
 
 
-def with_axes(shape: Sequence[Int], axes: Sequence[Int]) -> list[Int]:
+def _with_axes(shape: Sequence[Int], axes: Sequence[Int]) -> list[Int]:
     """A shape with a size of 1 put in at distinct axes, which count in the result."""
     places = _places(len(shape) + len(axes), axes)
     return [_pick(shape, place) for place in places]
@@ -79,7 +79,7 @@ def _places(ndim: int, axes: Sequence[Int]) -> list[Int]:
     ]
 
 
-def around_axis(shape: Sequence[Int], axis: Int) -> list[Int]:
+def _around_axis(shape: Sequence[Int], axis: Int) -> list[Int]:
     """The number of elements before, along and after an axis."""
     tests = (lambda k: axis > k, lambda k: scalars.equal(axis, k), lambda k: axis < k)
     return [
@@ -93,7 +93,7 @@ def insert_axes(bb: Builder, x: relax.Expr, axes: Sequence[Int]) -> relax.Expr:
     x, shape = as_tensor(bb, x), dims(bb, x)
     positions = checked_axes(bb, axes, len(shape) + len(axes))
     if not scalars.is_static(*positions):
-        return regrouped(bb, x, with_axes(shape, positions))
+        return regrouped(bb, x, _with_axes(shape, positions))
     for position in sorted(positions):
         x = bb.emit(relax.op.expand_dims(x, position))
     return x
@@ -122,4 +122,4 @@ def along_axis(
         return function(x, axis)
     shape = dims(bb, x)
     (position,) = checked_axes(bb, [axis], len(shape))
-    return regrouped(bb, function(regrouped(bb, x, around_axis(shape, position)), 1), shape)
+    return regrouped(bb, function(regrouped(bb, x, _around_axis(shape, position)), 1), shape)

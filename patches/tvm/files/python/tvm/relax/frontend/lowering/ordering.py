@@ -16,10 +16,6 @@
 # under the License.
 """Sorting and running totals along an axis of any size."""
 
-import math
-
-import numpy as np
-
 from tvm import relax, tirx
 from tvm.script.ir_builder import tirx as T
 
@@ -27,6 +23,7 @@ from . import scalars
 from .builder import Builder
 from .gathering import gather_in_range
 from .kernel import Flat, emit_kernel
+from .numeric import type_limits
 from .scalars import Int
 from .scattering import combiner
 from .slicing import Window, take_windows
@@ -103,6 +100,4 @@ def cumulative(
 def _identity(op: str, dtype: str) -> float:
     if op in ("add", "mul") or dtype == "bool":
         return int(op in ("mul", "min"))
-    if "float" in dtype:
-        return math.inf if op == "min" else -math.inf
-    return np.iinfo(dtype).max if op == "min" else np.iinfo(dtype).min
+    return type_limits(dtype)[op == "min"]
