@@ -125,5 +125,17 @@ def test_require_all_checks_contents():
         run(ramp(3))
 
 
+def test_sizes_may_be_conformed_to_formulas_of_each_other():
+    def body(bb, x, y):
+        (n,), (m,) = lowering.dims(bb, x), lowering.dims(bb, y)
+        shorter = bb.emit(relax.op.strided_slice(y, [0], [1], [m], assume_inbound=True))
+        longer = bb.emit(relax.op.nn.pad(x, [1, 0]))
+        return [lowering.conform(bb, a, [size], "sizes") for a, size in ((shorter, n), (longer, m))]
+
+    shorter, longer = build(body, ["n"], ["m"])(ramp(2), ramp(3))
+    assert_same(shorter, ramp(3)[1:])
+    assert_same(longer, np.pad(ramp(2), (1, 0)))
+
+
 if __name__ == "__main__":
     tvm.testing.main()

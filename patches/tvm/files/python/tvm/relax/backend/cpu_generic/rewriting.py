@@ -134,8 +134,6 @@ def rewrite_graphs(
                 branches = map(rewrite_sequence, (value.true_branch, value.false_branch))
                 graph.replace(var, relax.If(value.cond, *branches))
         edit(graph)
-        for var in graph.visit():
-            _break_cycle(graph, var)
         return graph.sequence()
 
     for gvar, func in mod.functions_items():
@@ -158,18 +156,6 @@ def _called(mod: ir.IRModule) -> set[ir.GlobalVar]:
         elif isinstance(func, tirx.PrimFunc) and IS_LOWERED not in func.attrs:
             tvm_ffi.structural_walk(func.body, (ir.GlobalVar, found.add))
     return found
-
-
-def _break_cycle(graph: Graph, var: relax.Var) -> None:
-    """Keep `KillAfterLastUse` from defining n as f(n), for ever, where f(n) is matched with n."""
-    value = graph.matched(var)
-    if value is None or ir.is_prim_expr(value) or value.ty == var.ty:
-        return
-    defined = relax.analysis.definable_tir_vars_in_type(var.ty)
-    if set(defined) & set(relax.analysis.tir_vars_in_type(value.ty)):
-        erased = relax.analysis.get_static_type(value.ty)
-        copy = relax.call_pure_packed("vm.builtin.copy", value, ty_args=erased)
-        graph.replace(var, graph.emit(copy))
 
 
 def _apply(graph: Graph, stage: Stage, var: relax.Var) -> None:
