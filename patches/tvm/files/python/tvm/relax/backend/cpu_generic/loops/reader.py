@@ -266,13 +266,14 @@ class Reader:
         x, kind = call.args[0], operator_name(call)
         shape, axes = shape_of(x), reduced_axes(call)
         reduced = [shape[axis] for axis in axes if not scalars.same(shape[axis], 1)]
-        if len(reduced) > 1 or any(self._mentions(i, self.column) for i in index):
+        others = [i for a, i in enumerate(index) if not (call.attrs.keepdims and a in axes)]
+        if len(reduced) > 1 or any(self._mentions(i, self.column) for i in others):
             raise Unsupported("a reduction that is not along the columns")
         if element_type(x) not in ("float32", "float64"):
             raise Unsupported(f"a reduction of {element_type(x)}")
 
         def piece(start: Int, count: Int) -> Node:
-            kept = (i for a, i in enumerate(index) if not (call.attrs.keepdims and a in axes))
+            kept = iter(others)
             full = [self.column + start if a in axes else next(kept) for a in range(len(shape))]
             source = self.read(x, broadcast_index(x, full), count)
             return Reduction(source.dtype, 1, source, count, kind)
