@@ -235,13 +235,13 @@ def conform(bb: Builder, x: relax.Expr, shape: Sequence[Int], message: str) -> r
     if all(map(scalars.same, actual, shape)):
         return x
     bb.require(scalars.all_of(*map(scalars.equal, actual, shape)), message)
-    # KillAfterLastUse would try to free a constant that a match_cast names, and would expand n
-    # for ever if casts defined it by a formula that leads back to n. A copy hides both.
-    defines_by_formula = any(
+    if constant(bb, x) is not None:
+        # KillAfterLastUse would try to free a constant that a match_cast names.
+        x = bb.emit(relax.call_pure_packed("vm.builtin.copy", x, ty_args=x.ty))
+    if any(
         isinstance(new, tirx.Var) and not (isinstance(old, tirx.Var) or scalars.is_static(old))
         for old, new in zip(actual, shape)
-    )
-    if defines_by_formula or constant(bb, x) is not None:
-        erased = relax.analysis.get_static_type(x.ty)
-        x = bb.emit(relax.call_pure_packed("vm.builtin.copy", x, ty_args=erased))
+    ):
+        # It would also expand n for ever, if casts defined n by a formula that leads back to n.
+        x = bb.match_cast(x, relax.analysis.get_static_type(x.ty))
     return bb.match_cast(x, relax.TensorType(list(shape), x.ty.dtype, x.ty.vdevice))

@@ -127,7 +127,8 @@ def _leaky_relu(bb: Builder, input: Tensor, negative_slope: Any = 0.01) -> Tenso
 @converts("prelu")
 def _prelu(bb: Builder, input: Tensor, weight: Tensor) -> Tensor:
     shape, count = dims(bb, input), scalars.product(dims(bb, weight))
-    if len(shape) > 1 and any(scalars.same(count, size) for size in (1, shape[1])):
+    has_channels = len(shape) > 1 and scalars.is_static(shape[1])  # as TOPI requires
+    if has_channels and any(scalars.same(count, size) for size in (1, shape[1])):
         return op.nn.prelu(input, weight if weight.ty.ndim else reshape(bb, weight, [1]), 1)
     slopes = reshape(bb, weight, [count, *[1] * (len(shape) - 2)] if shape else [])
     below = elementwise(bb, op.multiply, input, slopes)
