@@ -21,7 +21,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        check: [slow, suites, patches, ir]
+        check: [slow, suites, suites --host, patches, ir]
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/prepare
