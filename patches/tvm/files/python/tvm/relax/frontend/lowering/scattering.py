@@ -17,17 +17,20 @@
 """Writing into a copy of a tensor at checked indices. Of several updates, the last one stays."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from tvm import relax, tirx
+from tvm import relax, te, tirx
 from tvm.script.ir_builder import tirx as T
 from tvm.topi import nan_aware
 
 from . import scalars
 from .builder import Builder
+from .creation import compute
 from .gathering import coordinates, element_indices
 from .kernel import Flat, emit_kernel
+from .scalars import Int
+from .slicing import Window
 from .values import as_tensor, axis_index, conform, dims, dtype_of
 
 
@@ -43,7 +46,7 @@ def combiner(reduction: str, dtype: str) -> Callable[[tirx.Expr, tirx.Expr], tir
     return known[reduction]
 
 
-def _relax_is_exact(reduction: str, dtype: str, *sizes: scalars.Int) -> bool:
+def _relax_is_exact(reduction: str, dtype: str, *sizes: Int) -> bool:
     keeps_nan = reduction in ("update", "add", "mul") or "float" not in dtype
     return keeps_nan and dtype != "bool" and scalars.is_static(*sizes) and all(sizes)
 
@@ -51,6 +54,27 @@ def _relax_is_exact(reduction: str, dtype: str, *sizes: scalars.Int) -> bool:
 def _copy(source: Flat, target: Flat) -> None:
     with T.serial(0, source.size()) as position:
         target[position] = source[position]
+
+
+def put_windows(
+    bb: Builder, x: relax.Expr, source: relax.Expr, windows: Mapping[int, Window]
+) -> relax.Expr:
+    """Replace the windows of some axes, whose steps are positive, by a tensor of their shape."""
+
+    def element(
+        index: list[Int], old: te.Tensor, new: te.Tensor, firsts: list[Int], steps: list[Int]
+    ) -> tirx.Expr:
+        place, hits = list(index), []
+        for axis, first, step in zip(windows, firsts, steps):
+            offset = index[axis] - first
+            place[axis] = row = scalars.floordiv(offset, step)
+            hits += [offset >= 0, row < new.shape[axis], tirx.EQ(offset, row * step)]
+        return tirx.if_then_else(tirx.all(*hits), new(*place), old(*index))
+
+    if not windows:
+        return source
+    firsts, _, steps = map(list, zip(*windows.values()))
+    return compute(bb, "put_windows", dims(bb, x), element, x, source, firsts, steps)
 
 
 def scatter_nd(

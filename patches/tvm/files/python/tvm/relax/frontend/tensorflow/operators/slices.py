@@ -20,11 +20,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tvm import te, tirx
 from tvm.relax import Expr, op
 
 from ...lowering import Builder, Int, dims, rank, scalars
-from ...lowering.creation import compute
+from ...lowering.scattering import put_windows
 from ...lowering.slicing import Window, select, slice_axes, take_windows
 from ..graph import Node
 from ..operands import int_vector
@@ -127,10 +126,4 @@ def _update_slice(bb: Builder, x: Expr, update: Expr, begin: Expr) -> Expr:
     bb.require(scalars.all_of(*(n >= 0 for n in room)), "the update is larger than the tensor")
     given = int_vector(bb, begin, len(shape))
     starts = [scalars.maximum(scalars.minimum(start, most), 0) for start, most in zip(given, room)]
-
-    def element(index: list[Int], old: te.Tensor, new: te.Tensor, starts: list[Int]) -> tirx.Expr:
-        source = [i - start for i, start in zip(index, starts)]
-        inside = (tirx.all(i >= 0, i < size) for i, size in zip(source, new.shape))
-        return tirx.if_then_else(tirx.all(*inside), new(*source), old(*index))
-
-    return compute(bb, "update_slice", shape, element, x, update, starts) if shape else update
+    return put_windows(bb, x, update, dict(enumerate(map(Window, starts, sizes))))

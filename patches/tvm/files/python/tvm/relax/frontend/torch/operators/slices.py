@@ -25,6 +25,7 @@ from ...lowering import Int, conform, dims, dtype_of, padding, scalars, slicing
 from ...lowering.broadcasting import broadcast_to
 from ...lowering.creation import compute
 from ...lowering.reshaping import reshape
+from ...lowering.scattering import put_windows
 from ...lowering.unfolding import unfold
 from ..builder import Builder
 from ..operands import Ints, Tensor, axis_of, per_axis, to_int, to_ints, to_tensor
@@ -48,19 +49,10 @@ def _put_window(
     first, count, step = window
     if scalars.same(count, 0) or scalars.same(count, shape[axis]):
         return x if scalars.same(count, 0) else source
-
-    def element(
-        index: list[Int], old: te.Tensor, new: te.Tensor, first: Int, step: Int
-    ) -> tirx.Expr:
-        offset = index[axis] - first
-        row = scalars.floordiv(offset, step)
-        hit = tirx.all(offset >= 0, row < new.shape[axis], tirx.EQ(offset, row * step))
-        return tirx.if_then_else(hit, new(*index[:axis], row, *index[axis + 1 :]), old(*index))
-
     if scalars.is_static(*window, *shape) and all(shape):
         bounds = map(relax.prim_value, (first, min(first + count * step, shape[axis]), step))
         return relax.op.slice_scatter(x, source, *bounds, axis)
-    return compute(bb, "slice_scatter", shape, element, x, source, first, step)
+    return put_windows(bb, x, source, {axis: window})
 
 
 @converts("slice_scatter")
